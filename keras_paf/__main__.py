@@ -1,0 +1,3 @@
+from keras_paf.cli import main
+
+raise SystemExit(main())

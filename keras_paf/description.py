@@ -1,0 +1,78 @@
+"""What a model says about itself, in its .keras file and in every export."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from keras_paf.errors import InputError, require_positive, require_version
+from keras_paf.skeleton import Skeleton
+
+FORMAT_VERSION = 1
+DEFAULT_SIZE = 512
+MAX_SIZE = 4096
+
+
+@dataclass(frozen=True)
+class Description:
+    """Everything but the weights that it takes to use a network.
+
+    Attributes:
+        size: The long side at which the network sees a photo, unless told otherwise.
+        stride: Pixels to a cell of the maps.
+        multiple: Inputs are padded, right and below, to a multiple of this.
+        pixel_mean, pixel_scale, bgr: The base sees `(rgb - pixel_mean) * pixel_scale`,
+            with the channels then reversed if `bgr`.
+        background: Whether the heatmaps end with a channel for "no joint".
+        min_score, max_people: Which people are reported, unless told otherwise.
+    """
+
+    skeleton: Skeleton
+    size: int = DEFAULT_SIZE
+    stride: int = 8
+    multiple: int = 8
+    pixel_mean: tuple[float, ...] = (127.5, 127.5, 127.5)
+    pixel_scale: float = 1 / 127.5
+    bgr: bool = False
+    background: bool = False
+    min_score: float = 0.25
+    max_people: int = 100
+
+    def __post_init__(self) -> None:
+        require_positive(max_people=self.max_people, stride=self.stride, multiple=self.multiple)
+        if not self.stride <= self.size <= MAX_SIZE or self.size != int(self.size):
+            raise InputError(
+                f"size must be a whole number from {self.stride} to {MAX_SIZE}, not {self.size}"
+            )
+        if not 0 <= self.min_score <= 1:
+            raise InputError(f"min_score must be from 0 to 1, not {self.min_score}")
+
+    @property
+    def heatmap_channels(self) -> int:
+        return len(self.skeleton) + self.background
+
+    @property
+    def paf_channels(self) -> int:
+        return 2 * len(self.skeleton.limbs)
+
+    @property
+    def padding_colour(self) -> tuple[int, ...]:
+        """The colour that the base sees as zero."""
+        return tuple(round(mean) for mean in self.pixel_mean)
+
+    def override(self, **options: Any) -> "Description":
+        """A copy with the options that are not None."""
+        given = {name: value for name, value in options.items() if value is not None}
+        return dataclasses.replace(self, **given)
+
+    def to_json(self) -> str:
+        content = {**vars(self), "skeleton": self.skeleton.to_dict()}
+        return json.dumps({"format_version": FORMAT_VERSION, **content})
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Description":
+        content = json.loads(text)
+        require_version(content.pop("format_version"), FORMAT_VERSION)
+        content["skeleton"] = Skeleton.from_dict(content["skeleton"])
+        content["pixel_mean"] = tuple(content["pixel_mean"])
+        return cls(**content)

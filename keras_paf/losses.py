@@ -1,0 +1,44 @@
+"""Losses for stock `compile` and `fit`.
+
+Each gives one value for every cell and channel. Keras multiplies those by the weights from
+`data.load`, which are 0 where nothing is known, and takes the mean.
+"""
+
+import keras
+import tensorflow as tf
+
+
+@keras.saving.register_keras_serializable("keras_paf")
+class MaskedL2(keras.losses.Loss):
+    """The paper's squared error."""
+
+    def call(self, y_true: tf.Tensor, y_pred: tf.Tensor) -> tf.Tensor:
+        return tf.square(y_pred - y_true)
+
+
+@keras.saving.register_keras_serializable("keras_paf")
+class MaskedL1(keras.losses.Loss):
+    """Absolute error, which minds wrong labels less."""
+
+    def call(self, y_true: tf.Tensor, y_pred: tf.Tensor) -> tf.Tensor:
+        return tf.abs(y_pred - y_true)
+
+
+@keras.saving.register_keras_serializable("keras_paf")
+class FocalL2(keras.losses.Loss):
+    """Squared error for heatmaps that discounts easy cells: clear background and sure joints."""
+
+    FOREGROUND = 0.01
+
+    def call(self, y_true: tf.Tensor, y_pred: tf.Tensor) -> tf.Tensor:
+        hardness = tf.abs(tf.where(y_true > self.FOREGROUND, 1 - y_pred, y_pred))
+        return tf.stop_gradient(hardness) * tf.square(y_pred - y_true)
+
+
+# The heatmaps' loss, then the fields'.
+BY_NAME = {"l2": (MaskedL2, MaskedL2), "l1": (MaskedL1, MaskedL1), "focal": (FocalL2, MaskedL2)}
+
+
+def for_outputs(model: keras.Model, name: str) -> list[keras.losses.Loss]:
+    """A loss for each of a model's outputs: "l2", "l1", or "focal" (with L2 on the fields)."""
+    return [loss() for _ in range(len(model.outputs) // 2) for loss in BY_NAME[name]]
