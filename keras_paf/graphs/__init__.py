@@ -1,0 +1,1 @@
+"""The pieces that exports are made of, as plain TensorFlow ops."""

@@ -1,0 +1,43 @@
+"""Opening .keras files without running anything from them."""
+
+import json
+import zipfile
+from typing import Any
+
+import keras
+
+from keras_paf import bundled
+from keras_paf.description import Description
+from keras_paf.errors import MALFORMED, InputError, blame
+from keras_paf.files import PathLike
+
+
+def load_model(path: PathLike | None = None, *, compile: bool = False) -> keras.Model:
+    """Open a keras_paf model, by default the bundled one.
+
+    Args:
+        compile: Also restore the loss and the optimiser's state, to go on training.
+    """
+    import keras_paf.losses  # noqa: F401  Registers the losses that a compiled model names.
+
+    path = bundled.KERAS_MODEL if path is None else path
+    with blame(path, zipfile.BadZipFile, *MALFORMED):
+        _check_layers(path)
+        return keras.saving.load_model(path, compile=compile, safe_mode=True)
+
+
+def _check_layers(path: PathLike) -> None:
+    """Give the real cause of a refusal, which Keras would bury in a dump of the config."""
+    descriptions = []
+
+    def check(entry: dict[str, Any]) -> dict[str, Any]:
+        if entry.get("class_name") in ("Lambda", "TFSMLayer", "TorchModuleWrapper"):
+            raise InputError(f"it has a {entry['class_name']} layer, which would run code")
+        if entry.get("class_name") == "ScalePixels":
+            descriptions.append(Description.from_json(entry["config"]["description"]))
+        return entry
+
+    with zipfile.ZipFile(path) as archive:
+        json.loads(archive.read("config.json"), object_hook=check)
+    if not descriptions:
+        raise InputError("it is a Keras model, but not one built by keras_paf.models")

@@ -1,0 +1,90 @@
+"""The paper's stages, on its VGG-19 base or on ResNet-50."""
+
+import keras
+from keras import KerasTensor, layers
+
+from keras_paf import skeletons
+from keras_paf.description import DEFAULT_SIZE, Description
+from keras_paf.files import PathLike
+from keras_paf.models.stages import BRANCHES, assemble, tap
+from keras_paf.skeleton import Skeleton
+
+# What both bases' ImageNet weights expect: BGR, less the mean colour, unscaled.
+IMAGENET_SCALING = {"pixel_mean": (123.68, 116.779, 103.939), "pixel_scale": 1.0, "bgr": True}
+
+# (filters, kernel) of the hidden layers of a branch.
+FIRST_STAGE = [(128, 3)] * 3 + [(512, 1)]
+LATER_STAGE = [(128, 7)] * 5 + [(128, 1)]
+
+
+def vgg19(
+    skeleton: Skeleton = skeletons.COCO,
+    stages: int = 6,
+    weights: PathLike | None = "imagenet",
+    *,
+    size: int = DEFAULT_SIZE,
+    background: bool = True,
+) -> keras.Model:
+    """The paper's network.
+
+    Args:
+        weights: For the base, as in `keras.applications`: "imagenet" (a download), a file of
+            the same weights, or None for random ones.
+        size: The long side at which `predict` will show photos to this model.
+        background: Whether the heatmaps end with a channel for "no joint".
+    """
+    return vgg19_from(_description(skeleton, weights, size, background), stages, weights)
+
+
+def vgg19_from(description: Description, stages: int, weights: PathLike | None) -> keras.Model:
+    def base(pixels: KerasTensor) -> KerasTensor:
+        (features,) = tap(keras.applications.VGG19, pixels, weights, "block4_conv2")
+        # With no batch norm, ImageNet's VGG-19 gives features in the hundreds.
+        return _reduce(features, gain=1 if weights is None else 1 / 256)
+
+    return assemble("vgg19", description, base, _stage, stages)
+
+
+def resnet50(
+    skeleton: Skeleton = skeletons.COCO,
+    stages: int = 6,
+    weights: PathLike | None = "imagenet",
+    *,
+    size: int = DEFAULT_SIZE,
+    background: bool = True,
+) -> keras.Model:
+    """The paper's stages on ResNet-50's layers down to stride 8. Arguments are as for `vgg19`."""
+
+    def base(pixels: KerasTensor) -> KerasTensor:
+        return _reduce(*tap(keras.applications.ResNet50, pixels, weights, "conv3_block4_out"))
+
+    description = _description(skeleton, weights, size, background)
+    return assemble("resnet50", description, base, _stage, stages)
+
+
+def _description(
+    skeleton: Skeleton, weights: PathLike | None, size: int, background: bool
+) -> Description:
+    description = Description(skeleton, size, background=background)
+    return description if weights is None else description.override(**IMAGENET_SCALING)
+
+
+def _conv(x: KerasTensor, name: str, filters: int, kernel: int, gain: float = 1) -> KerasTensor:
+    start = keras.initializers.VarianceScaling(2 * gain**2)
+    return layers.Conv2D(
+        filters, kernel, padding="same", activation="relu", kernel_initializer=start, name=name
+    )(x)
+
+
+def _reduce(features: KerasTensor, gain: float = 1) -> KerasTensor:
+    return _conv(_conv(features, "features_conv1", 256, 3, gain), "features_conv2", 128, 3)
+
+
+def _stage(seen: KerasTensor, number: int) -> list[KerasTensor]:
+    hidden = []
+    for branch in BRANCHES:
+        x = seen
+        for depth, shape in enumerate(FIRST_STAGE if number == 1 else LATER_STAGE, 1):
+            x = _conv(x, f"stage{number}_{branch}_conv{depth}", *shape)
+        hidden.append(x)
+    return hidden

@@ -1,0 +1,34 @@
+"""The parser's numbers. `benchmarks/tune_parser.py` searches for better ones."""
+
+from typing import NamedTuple
+
+MAX_PEAKS = 128  # Of each joint, which bounds the work on any maps.
+LIMB_SAMPLES = 8
+SAMPLE_FLOOR = 0.05  # A sample of the field agrees with a limb above this.
+TOO_LARGE = 1e6  # No map holds such values. One comparison drops them, infinity and NaN.
+
+
+class ParserSettings(NamedTuple):
+    """Thresholds and weights.
+
+    Attributes:
+        peak_floor: The least height of a joint's peak.
+        agreement: The least share of a limb's samples that must agree with it.
+        link_floor: The least line integral of a limb.
+        near_cells: Joints closer than this have no reliable direction, so nearness links them.
+        near_score: The score of such a link at zero length.
+        peak_power: How much the heights of a link's two peaks count in its rank.
+        reach: How far a missing joint looks for a peak, relative to its person's spread.
+        taken_cost: How much less a peak attracts it for belonging to a sure person.
+        pull_floor: The least attraction at which it takes that peak's place.
+    """
+
+    peak_floor: float = 0.06
+    agreement: float = 0.7
+    link_floor: float = 0.1
+    near_cells: float = 1.0
+    near_score: float = 0.25
+    peak_power: float = 0.4
+    reach: float = 1.5
+    taken_cost: float = 1.5
+    pull_floor: float = 0.01
