@@ -1,0 +1,53 @@
+"""Takes the network out of a SavedModel for `predict`.
+
+A SavedModel is a program that may read and write files, and `tf.saved_model.load` runs parts of
+it. So only the network function is taken, and only if it is pure arithmetic.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import tensorflow as tf
+from google.protobuf.message import DecodeError
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
+from keras_paf.description import Description
+from keras_paf.errors import MALFORMED, InputError, blame
+from keras_paf.graphs.network import PIXELS
+
+DESCRIPTION_FILE = Path("assets.extra", "keras_paf.json")
+
+ARITHMETIC = frozenset(
+    """Add AddN AddV2 AvgPool BatchToSpaceND BiasAdd Cast ConcatV2 Const Conv2D
+    Conv2DBackpropInput DepthwiseConv2dNative Elu Erf Exp ExpandDims FloorDiv FloorMod
+    FusedBatchNormV3 GatherV2 Identity IdentityN LeakyRelu MatMul Max Maximum MaxPool Mean Minimum
+    Mul Neg NoOp Pack Pad PadV2 RealDiv Relu Relu6 Reshape ResizeBilinear ResizeNearestNeighbor
+    Rsqrt Shape Sigmoid Slice Softmax SpaceToBatchND Split SplitV Sqrt Square Squeeze StridedSlice
+    Sub Sum Tanh Tile Transpose Unpack""".split()  # noqa: SIM905
+)
+
+
+def read_network(folder: Path) -> tuple[Callable, Description]:
+    with blame(folder, DecodeError, *MALFORMED):
+        if not (folder / DESCRIPTION_FILE).exists():
+            raise InputError("it is not a SavedModel written by keras_paf.export")
+        description = Description.from_json((folder / DESCRIPTION_FILE).read_bytes())
+        meta = SavedModel.FromString((folder / "saved_model.pb").read_bytes()).meta_graphs[0]
+        objects = meta.object_graph_def.nodes
+        children = {child.local_name: child.node_id for child in objects[0].children}
+        name = objects[children["network"]].function.concrete_functions[0]
+        function = {f.signature.name: f for f in meta.graph_def.library.function}[name]
+        if refused := {node.op for node in function.node_def} - ARITHMETIC:
+            raise InputError(f"its network uses {min(refused)}, which is not plain arithmetic")
+
+        graph = tf.compat.v1.GraphDef(versions=meta.graph_def.versions)
+        graph.library.function.append(function)
+        graph.node.add(name="pixels", op="Placeholder").attr[
+            "dtype"
+        ].type = tf.uint8.as_datatype_enum
+        graph.node.add(name="network", op=name, input=["pixels"])
+
+    def network(pixels: tf.Tensor) -> list[tf.Tensor]:
+        return tf.graph_util.import_graph_def(graph, {"pixels": pixels}, ["network:0", "network:1"])
+
+    return tf.compat.v1.wrap_function(network, [PIXELS]), description

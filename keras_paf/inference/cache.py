@@ -1,0 +1,51 @@
+"""A user's .keras file is converted to ONNX once, and kept by its content."""
+
+import contextlib
+import hashlib
+import os
+import zipfile
+from pathlib import Path
+
+import platformdirs
+
+from keras_paf import bundled
+from keras_paf.errors import blame
+from keras_paf.files import atomic
+from keras_paf.version import __version__
+
+PARTS = ("network.onnx", "parser.onnx")
+MOST_MODELS = 8
+
+
+def folder() -> Path:
+    return Path(os.environ.get("KERAS_PAF_CACHE") or platformdirs.user_cache_dir("keras_paf"))
+
+
+def converted(model_file: Path) -> list[bytes]:
+    """The network and parser graphs of a .keras file."""
+    with blame(model_file), model_file.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    # The bundled parser changes whenever the parser's code does.
+    digest.update(__version__.encode() + bundled.PARSER.read_bytes())
+    entry = folder() / f"{digest.hexdigest()}.graphs"
+    with contextlib.suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(entry) as kept:
+        return [kept.read(part) for part in PARTS]
+
+    graphs = _convert(model_file)
+    with contextlib.suppress(OSError):  # A cache that can't be written only costs time.
+        with atomic(entry) as scratch, zipfile.ZipFile(scratch, "w") as kept:
+            for part, graph in zip(PARTS, graphs, strict=True):
+                kept.writestr(part, graph)
+        for old in sorted(folder().glob("*.graphs"), key=os.path.getmtime)[:-MOST_MODELS]:
+            old.unlink()
+    return graphs
+
+
+def _convert(model_file: Path) -> list[bytes]:
+    from keras_paf.exporting.onnx_graphs import network_graph, parser_graph
+    from keras_paf.models import describe, load_model
+
+    model = load_model(model_file)
+    return [
+        graph.SerializeToString() for graph in (network_graph(model), parser_graph(describe(model)))
+    ]

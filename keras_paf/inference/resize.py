@@ -1,0 +1,28 @@
+"""The resize of `graphs/resize.py`, on OpenCV. Both take their sizes from `grid`."""
+
+import cv2
+import numpy as np
+
+from keras_paf import grid
+from keras_paf.description import Description
+from keras_paf.images import Upright
+
+
+def fit(photo: Upright, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pixels with a long side of `size`, and how many photo pixels each spans in x and y."""
+    pixels = photo.pixels
+    sides, decoded = np.array([photo.width, photo.height]), np.array(pixels.shape[1::-1])
+    fitted = grid.fitted_side(sides, sides.max(), size, np.maximum)
+    factor = grid.pool_factor(decoded, fitted, np.maximum)
+    covered = decoded // factor * factor
+    if factor.max() > 1:
+        whole_blocks = pixels[: covered[1], : covered[0]]
+        pixels = cv2.resize(whole_blocks, tuple(covered // factor), interpolation=cv2.INTER_AREA)
+    return cv2.resize(pixels, tuple(fitted)), (covered / decoded * sides / fitted).astype("float32")
+
+
+def pad(pixels: np.ndarray, description: Description) -> np.ndarray:
+    """A batch of one, padded right and below as the network needs."""
+    below, right = (grid.round_up(side, description.multiple) - side for side in pixels.shape[:2])
+    colour = description.padding_colour
+    return cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=colour)[None]
