@@ -1,0 +1,30 @@
+"""`keras-paf`. Each command parses its arguments and calls the library, imported only then."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from keras_paf.cli import evaluate, export, predict, train
+from keras_paf.errors import InputError, TrainingDiverged
+from keras_paf.version import __version__
+
+FAILED, INTERRUPTED = 1, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    parser = argparse.ArgumentParser(prog="keras-paf", description="Multi-person pose estimation.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (predict, evaluate, train, export):
+        module.register(commands)
+    args = parser.parse_args(argv)
+    try:
+        return FAILED if args.run(args) else 0
+    except (InputError, TrainingDiverged, OSError) as error:
+        print(f"keras-paf: {error}", file=sys.stderr)
+        return FAILED
+    except KeyboardInterrupt:
+        print("keras-paf: interrupted", file=sys.stderr)
+        return INTERRUPTED

@@ -1,0 +1,45 @@
+"""Arguments that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+Commands = Any  # argparse keeps this type private.
+
+# A command's function returns true if it did its work but some input failed.
+Run = Callable[[argparse.Namespace], object]
+
+SELECTION = ("size", "min_score", "max_people")
+PREDICTOR = (*SELECTION, "scales", "mirror", "device", "precision")
+
+
+def add_command(commands: Commands, name: str, run: Run) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_selection(parser: argparse.ArgumentParser, kinds: str = "a .keras file") -> Any:
+    group = parser.add_argument_group("model")
+    group.add_argument("--model", help=f"{kinds} (default: the bundled model)")
+    group.add_argument("--size", type=int, help="the photo's long side as the network sees it")
+    group.add_argument("--min-score", type=float, help="the least score of a person, 0 to 1")
+    group.add_argument("--max-people", type=int, help="keep only this many, best first")
+    return group
+
+
+def add_predictor(parser: argparse.ArgumentParser) -> None:
+    group = add_selection(parser, "a .keras or .onnx file, or a serving folder")
+    group.add_argument("--scales", type=float, nargs="+", help="multiples of the size to average")
+    group.add_argument("--mirror", action="store_true", help="also average the mirrored photo")
+    group.add_argument("--device", choices=["cpu", "gpu"])
+    group.add_argument("--precision", choices=["int8", "float32"], help="default: the fastest")
+
+
+def add_skeleton(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--skeleton", help="a JSON file, or coco, openpose or mpii")
+
+
+def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """The options that the user set. The rest keep the library's defaults."""
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}

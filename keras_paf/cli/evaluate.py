@@ -1,0 +1,73 @@
+"""`keras-paf evaluate`."""
+
+import argparse
+from typing import Any
+
+from keras_paf.cli.arguments import (
+    PREDICTOR,
+    Commands,
+    add_command,
+    add_predictor,
+    add_skeleton,
+    given,
+)
+from keras_paf.errors import InputError
+from keras_paf.files import protect_inputs, write_json
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "evaluate", evaluate)
+    parser.add_argument("labels", help="a label file or folder, or MOTChallenge .txt for a video")
+    parser.add_argument("images", help="the folder of the photos, or the video")
+    parser.add_argument("--json", metavar="FILE", help="write the scores, from 0 to 1")
+    parser.add_argument("--results", metavar="FILE", help="write the predictions as COCO results")
+    parser.add_argument("--worst", metavar="DIR", help="draw the worst photos with their truth")
+    parser.add_argument("--overlap", type=float, help="the least IoU of a track's match (0.3)")
+    add_skeleton(parser)
+    add_predictor(parser)
+
+
+def evaluate(args: argparse.Namespace) -> None:
+    """Score a model on labelled photos, or its tracks on a labelled video."""
+    from keras_paf import images, metrics
+
+    inputs = [
+        args.labels,
+        args.images,
+        *images.find(args.images),
+        *given(args, "model", "skeleton").values(),
+    ]
+    protect_inputs(inputs, [args.json, args.results])
+    for_photos, options = given(args, "skeleton", "results", "worst"), given(args, *PREDICTOR)
+    if not args.labels.lower().endswith(".txt"):
+        scores = metrics.evaluate(
+            args.labels, args.images, args.model, progress=True, **for_photos, **options
+        )
+    elif for_photos:
+        raise InputError(f"--{min(for_photos)} is for photos, and {args.labels} holds tracks")
+    else:
+        scores = metrics.evaluate_tracks(
+            args.labels, args.images, args.model, **given(args, "overlap"), **options
+        )
+    if args.json:
+        write_json(args.json, scores, indent=2)
+    _print_scores(scores)
+
+
+def _print_scores(scores: dict[str, Any]) -> None:
+    for name, value in scores.items():
+        if isinstance(value, int | float):
+            print(f"{name:<18}{_cell(value)}")
+    if joints := scores.get("joints"):
+        rows = list(joints.values())
+        columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+        width = max(18, *map(len, joints))
+        print("\n" + " " * width + "".join(f"{name:>9}" for name in columns))
+        for joint, row in joints.items():
+            print(f"{joint:<{width}}" + "".join(_cell(row[name]) for name in columns))
+    for note in scores.get("notes", []):
+        print(f"\n{note}")
+
+
+def _cell(value: float | None) -> str:
+    return f"{value:>9.1%}" if isinstance(value, float) else f"{'-' if value is None else value:>9}"

@@ -1,0 +1,34 @@
+"""`keras-paf export` and `convert`."""
+
+import argparse
+
+from keras_paf.cli.arguments import SELECTION, Commands, add_command, add_selection, given
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "export", export)
+    parser.add_argument("out", help="OUT.onnx, or a serving folder, which gets its next version")
+    parser.add_argument("--calibrate", metavar="DIR", help="typical photos, for an 8-bit ONNX file")
+    parser.add_argument("--max-pixels", type=int, help="the server's limit (default: 64000000)")
+    add_selection(parser)
+
+    parser = add_command(commands, "convert", convert)
+    parser.add_argument("weights", help="body_pose_model.pth or model.h5")
+    parser.add_argument("out", help="OUT.keras")
+
+
+def export(args: argparse.Namespace) -> None:
+    """Write one graph from pixels to people, for TF Serving or ONNX Runtime."""
+    from keras_paf import exporting
+
+    print(
+        exporting.export(args.model, args.out, **given(args, *SELECTION, "calibrate", "max_pixels"))
+    )
+
+
+def convert(args: argparse.Namespace) -> None:
+    """Read the COCO weights published in 2017 into a .keras file."""
+    from keras_paf import models
+
+    models.convert(args.weights, args.out)
+    print(f"Wrote {args.out}. The published weights are for non-commercial research only.")

@@ -1,0 +1,98 @@
+"""`keras-paf records`, `samples` and `train`."""
+
+import argparse
+import sys
+
+from keras_paf.cli.arguments import Commands, add_command, add_skeleton, given
+
+VIEW_OPTIONS = ("size", "crop", "rotation", "mirror", "seed")
+RUN_OPTIONS = (
+    "network",
+    "start",
+    "stages",
+    "epochs",
+    "steps_per_epoch",
+    "batch_size",
+    "learning_rate",
+    "loss",
+    "mixed_precision",
+)
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "records", records)
+    parser.add_argument("labels", help="COCO, MPII, LSP, DeepLabCut or YOLO-pose labels")
+    parser.add_argument("images", help="the folder of the photos")
+    parser.add_argument("out", help="a new folder")
+    add_skeleton(parser)
+
+    parser = add_command(commands, "samples", samples)
+    parser.add_argument("records")
+    parser.add_argument("out", help="a picture, such as samples.jpg")
+    _add_view_options(parser)
+
+    parser = add_command(commands, "train", train)
+    parser.add_argument("records", nargs="+", help="one or more record folders")
+    parser.add_argument("--val", nargs="+", help="records to validate on (default: a tenth)")
+    parser.add_argument("--out", required=True, help="the run's folder; a cut-short run resumes")
+    parser.add_argument("--network", help="mobilenet_v2 (default), vgg19 or resnet50")
+    parser.add_argument(
+        "--start", help="bundled, imagenet, scratch, a .keras model, or base weights"
+    )
+    parser.add_argument("--stages", type=int)
+    parser.add_argument("--epochs", type=int, help="default: 10")
+    parser.add_argument("--steps-per-epoch", type=int, help="default: a pass, and at least 80")
+    parser.add_argument("--batch-size", type=int, help="default: 8")
+    parser.add_argument("--learning-rate", type=float, help="the peak of the schedule")
+    parser.add_argument("--loss", help="l2 (default), l1 or focal")
+    parser.add_argument("--mixed-precision", action="store_true")
+    add_skeleton(parser)
+    _add_view_options(parser)
+
+
+def _add_view_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--size", type=int, help="the photos' long side (default: from the labels)")
+    parser.add_argument("--crop", type=int, help="a sample's side (default: from the labels)")
+    parser.add_argument("--rotation", type=float, help="degrees either way (30); 180 from above")
+    parser.add_argument(
+        "--mirror", action=argparse.BooleanOptionalAction, help="default: if the sides are paired"
+    )
+    parser.add_argument("--seed", type=int)
+
+
+def records(args: argparse.Namespace) -> bool:
+    """Turn labelled photos into TFRecords."""
+    from keras_paf import labels as label_files
+
+    labels = label_files.load(args.labels, args.images, args.skeleton)
+    for note in labels.notes:
+        print(note)
+
+    from keras_paf.data import write_records  # Slow, so bad labels are refused first.
+
+    written = write_records(labels, args.out, progress=True)
+    for problem in labels.problems:
+        print(f"keras-paf: left out {problem}", file=sys.stderr)
+    print(f"Wrote {len(written)} photos with {len(written.skeleton)} joints to {args.out}.")
+    if not all(written.joint_counts):
+        names = zip(written.skeleton.names, written.joint_counts, strict=True)
+        print(
+            "Never labelled, so masked in training:", ", ".join(name for name, n in names if not n)
+        )
+    return bool(labels.problems)
+
+
+def samples(args: argparse.Namespace) -> None:
+    """Draw augmented samples with their masks and targets."""
+    from keras_paf import images
+    from keras_paf.fitting.run import preview
+
+    images.write(args.out, preview(args.records, **given(args, *VIEW_OPTIONS)))
+
+
+def train(args: argparse.Namespace) -> None:
+    """Train a model on records, and leave the best one in OUT/model.keras."""
+    from keras_paf import fitting
+
+    options = given(args, "skeleton", *RUN_OPTIONS, *VIEW_OPTIONS)
+    print(f"The best model is {fitting.train(args.records, args.out, args.val, **options)}")

@@ -1,0 +1,17 @@
+"""From labels to records, and from records to batches for `model.fit`."""
+
+from keras_paf.data.augment import Augmentation
+from keras_paf.data.pipeline import load
+from keras_paf.data.records import Records, write_records
+from keras_paf.data.sheet import sample_sheet
+from keras_paf.data.targets import TargetStyle, make_targets
+
+__all__ = [
+    "Augmentation",
+    "Records",
+    "TargetStyle",
+    "load",
+    "make_targets",
+    "sample_sheet",
+    "write_records",
+]

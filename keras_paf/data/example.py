@@ -1,0 +1,77 @@
+"""One record: a photo and its labels as a `tf.train.Example`."""
+
+import io
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tensorflow as tf
+from PIL import Image
+
+from keras_paf import images
+from keras_paf.labels.regions import ignore_mask
+from keras_paf.labels.types import Individual, LabelledPhoto
+
+MASK_SIDE = 512  # The loss needs one value a cell, so a finer mask would be wasted.
+STORED_AS_IS = {("JPEG", "RGB"), ("JPEG", "L"), ("PNG", "RGB"), ("PNG", "L"), ("PNG", "RGBA")}
+
+_FLOATS = tf.io.FixedLenSequenceFeature([], tf.float32, allow_missing=True)
+FEATURES = {
+    "number": tf.io.FixedLenFeature([], tf.int64),  # From 0, within the set.
+    "name": tf.io.FixedLenFeature([], tf.string),
+    "image": tf.io.FixedLenFeature([], tf.string),  # An upright JPEG or PNG.
+    "mask": tf.io.FixedLenFeature([], tf.string),  # A grey PNG, white where ignored, or empty.
+    "size": tf.io.FixedLenFeature([2], tf.int64),  # Width and height.
+    "keypoints": _FLOATS,
+    "boxes": _FLOATS,
+    "areas": _FLOATS,
+    "crowds": _FLOATS,
+}
+
+
+def encode(photo: LabelledPhoto) -> tf.train.Example:
+    """Everything but the number, which is known only once the photo has proved readable."""
+    example = tf.train.Example()
+    features = example.features.feature
+    features["name"].bytes_list.value.append(photo.path.name.encode(errors="replace"))
+    features["image"].bytes_list.value.append(_upright_file(photo.path))
+    features["mask"].bytes_list.value.append(_mask_file(photo) if photo.regions else b"")
+    features["size"].int64_list.value.extend(photo.size)
+    for one in photo.individuals:
+        features["keypoints"].float_list.value.extend(one.keypoints.ravel().tolist())
+        features["boxes"].float_list.value.extend(one.box.tolist())
+        features["areas"].float_list.value.append(one.area)
+        features["crowds"].float_list.value.append(one.crowd)
+    return example
+
+
+def parse(record: tf.Tensor, joints: int) -> dict[str, tf.Tensor]:
+    fields = tf.io.parse_single_example(record, FEATURES)
+    fields["keypoints"] = tf.reshape(fields["keypoints"], [-1, joints, 3])
+    fields["boxes"] = tf.reshape(fields["boxes"], [-1, 4])
+    return fields
+
+
+def to_labels(fields: dict) -> LabelledPhoto:
+    """From `parse`'s fields as NumPy values. The ignore regions stay behind, in the mask."""
+    columns = fields["keypoints"], fields["boxes"], fields["areas"].tolist(), fields["crowds"] > 0
+    individuals = [Individual(*row) for row in zip(*columns, strict=True)]
+    name, size = Path(fields["name"].decode()), tuple(fields["size"].tolist())
+    return LabelledPhoto(name, int(fields["number"]), individuals, size)
+
+
+def _upright_file(path: Path) -> bytes:
+    header = images.read_header(path)
+    if header.orientation == 1 and (header.format, header.mode) in STORED_AS_IS:
+        images.read(path, at_least=1)  # A truncated file should fail now, not hours into a run.
+        return path.read_bytes()
+    file = io.BytesIO()
+    lossy = header.format in ("JPEG", "MPO", "WEBP", "AVIF")
+    Image.fromarray(images.read(path).pixels).save(file, "JPEG" if lossy else "PNG", quality=95)
+    return file.getvalue()
+
+
+def _mask_file(photo: LabelledPhoto) -> bytes:
+    mask = np.ascontiguousarray(ignore_mask(photo))
+    sides = tuple(min(side, MASK_SIDE) for side in mask.shape[::-1])
+    return cv2.imencode(".png", cv2.resize(mask, sides, interpolation=cv2.INTER_AREA))[1].tobytes()

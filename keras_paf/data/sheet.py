@@ -1,0 +1,30 @@
+"""A picture of what the network is taught, which is the quickest way to debug labels."""
+
+import numpy as np
+import tensorflow as tf
+
+from keras_paf.description import Description
+from keras_paf.drawing import draw_maps
+from keras_paf.maps import Maps
+
+MASK_COLOUR = np.array([255, 0, 0], np.uint8)
+
+
+def sample_sheet(
+    dataset: tf.data.Dataset, description: Description, samples: int = 6
+) -> np.ndarray:
+    """RGB pixels with a column for each sample: its ignored cells in red, heatmaps, and fields."""
+    columns = []
+    for pixels, targets, weights in dataset.unbatch().take(samples).as_numpy_iterator():
+        photo = pixels.astype(np.uint8)
+        maps = Maps(targets[0], targets[1], np.ones(2), photo.shape[1::-1], description)
+        taught = weights[0].any(
+            axis=(0, 1)
+        )  # Joints that this set never labels are masked all over.
+        ignored = (weights[0][..., taught] == 0).any(axis=2) | ~taught.any()
+        ignored = ignored.repeat(description.stride, 0).repeat(description.stride, 1)
+        masked = np.where(ignored[..., None], photo // 2 + MASK_COLOUR // 2, photo)
+        columns.append(
+            np.vstack([masked, *(draw_maps(photo, maps, kind) for kind in ("heatmaps", "pafs"))])
+        )
+    return np.hstack(columns)

@@ -1,0 +1,95 @@
+"""A run's folder: whose it is, how far it has come, and its best model."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import keras
+
+from keras_paf.errors import MALFORMED, InputError, blame, require_version
+from keras_paf.files import atomic, read_json, write_json
+from keras_paf.models import load_model
+
+FORMAT_VERSION = 1
+
+
+class RunFolder(keras.callbacks.Callback):
+    """Saves after each epoch. `run.json` is written last, so a kill leaves a whole state."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path, self.best_model = path, path / "model.keras"
+        self._file = path / "run.json"
+        self.state: dict[str, Any] = {}
+
+    @contextmanager
+    def claimed(self, recipe: dict[str, Any]) -> Iterator[None]:
+        """Take a new folder, or one in which the same recipe was cut short."""
+        recipe = json.loads(json.dumps(recipe))
+        ours = self._file.exists() or not any(p.name != ".lock" for p in self.path.glob("*"))
+        if self.path.is_file() or not ours:
+            raise InputError(f"{self.path}: it holds other files; name a new folder for the run")
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.path / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise InputError(f"{self.path}: another run is going on in it") from None
+        try:
+            self.state = {"format_version": FORMAT_VERSION, "recipe": recipe, "history": []}
+            if self._file.exists():
+                self._take_over(recipe)
+            yield
+        finally:
+            lock.release()
+
+    @property
+    def history(self) -> list[dict[str, float]]:
+        return self.state["history"]
+
+    def resumed_model(self) -> keras.Model | None:
+        return load_model(self._checkpoint(), compile=True) if self.history else None
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        write_json(self._file, self.state, indent=2)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        # On a tie, as when AP is still 0, the later model is the better one.
+        if all(logs["val_AP"] >= earlier["val_AP"] for earlier in self.history):
+            # The same layers, without the optimiser's state, which would triple the file.
+            self._save(
+                keras.Model(self.model.input, self.model.outputs, name=self.model.name),
+                self.best_model,
+            )
+        self.history.append({name: float(value) for name, value in logs.items()})
+        self._save(self.model, self._checkpoint())
+        write_json(self._file, self.state, indent=2)
+        for old in {*self.path.glob("checkpoint-*.keras"), *self.path.glob(".partial-*")} - {
+            self._checkpoint()
+        }:
+            old.unlink()
+
+    def _take_over(self, recipe: dict[str, Any]) -> None:
+        with blame(self.path, *MALFORMED):
+            state = read_json(self._file)
+            require_version(state["format_version"], FORMAT_VERSION)
+            if not state["history"]:  # It saved nothing, so nothing can be lost.
+                return
+            if changed := [key for key in recipe if recipe[key] != state["recipe"].get(key)]:
+                raise InputError(
+                    f"it holds a run with other {', '.join(changed)}; name a new folder"
+                )
+            if len(state["history"]) >= recipe["epochs"]:
+                raise InputError("it holds a finished run; name a new folder")
+        self.state = state
+
+    def _checkpoint(self) -> Path:
+        return self.path / f"checkpoint-{len(self.history)}.keras"
+
+    @staticmethod
+    def _save(model: keras.Model, path: Path) -> None:
+        with atomic(path) as scratch:
+            model.save(scratch)

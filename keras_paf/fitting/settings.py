@@ -1,0 +1,61 @@
+"""What a run can be told."""
+
+from dataclasses import dataclass
+
+from keras_paf import losses, models
+from keras_paf.data import Augmentation
+from keras_paf.errors import InputError, require_positive
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    """The options of `train`. None means that it is chosen from the labels and the network.
+
+    Attributes:
+        network: A key of `models.NETWORKS`.
+        start: "bundled", "imagenet", "scratch", a .keras model, or a file of ImageNet weights.
+            By default the bundled weights for the light network, and ImageNet for the others.
+        size: The long side at which the model sees photos, in training and afterwards.
+        crop: The side of a training sample.
+        loss: A key of `losses.BY_NAME`.
+        rotation, mirror: See `data.Augmentation`.
+        mixed_precision: Compute in 16 bits: float16 on a GPU, bfloat16 on a CPU.
+    """
+
+    network: str = "mobilenet_v2"
+    start: str | None = None
+    stages: int | None = None
+    size: int | None = None
+    crop: int | None = None
+    epochs: int = 10
+    steps_per_epoch: int | None = None
+    batch_size: int = 8
+    learning_rate: float | None = None
+    loss: str = "l2"
+    rotation: float = 30
+    mirror: bool | None = None
+    mixed_precision: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, choices in (("network", models.NETWORKS), ("loss", losses.BY_NAME)):
+            if getattr(self, name) not in choices:
+                raise InputError(
+                    f"{name} is one of {', '.join(choices)}, not {getattr(self, name)!r}"
+                )
+        counts = (
+            "stages",
+            "size",
+            "crop",
+            "epochs",
+            "steps_per_epoch",
+            "batch_size",
+            "learning_rate",
+        )
+        require_positive(**{name: getattr(self, name) for name in counts})
+        if self.start == "bundled" and self.network != "mobilenet_v2":
+            raise InputError(f"the bundled weights are mobilenet_v2's, not {self.network}'s")
+
+    @property
+    def augmentation(self) -> Augmentation:
+        return Augmentation(rotation=self.rotation, mirror=self.mirror)

@@ -1,0 +1,78 @@
+"""The model that a run starts from, and how fast it should learn."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_paf import losses, models
+from keras_paf.errors import InputError, blame
+from keras_paf.fitting.settings import TrainSettings
+from keras_paf.joint_names import match_names
+from keras_paf.models.layers import scaling_layer
+from keras_paf.skeleton import Skeleton
+
+REFINING_RATE = 5e-5  # For weights that know every joint already.
+LEARNING_RATE = 1e-3
+RATE_WITHOUT_NORM = 2e-4  # The paper's stages have no batch norm to steady them.
+WARM_UP_SHARE = 0.05
+
+
+def starting_model(skeleton: Skeleton, settings: TrainSettings) -> tuple[keras.Model, float]:
+    """The model, uncompiled, and its peak learning rate."""
+    start = settings.start or ("bundled" if settings.network == "mobilenet_v2" else "imagenet")
+    source, network, stages = None, settings.network, settings.stages
+    if start == "bundled" or start.endswith(".keras"):
+        source = models.load_model(None if start == "bundled" else start)
+        network, stages = source.name, stages or len(source.outputs) // 2
+        if network not in models.NETWORKS:
+            raise InputError(f"{start}: train a network of your own with model.fit")
+    elif start not in ("imagenet", "scratch") and not Path(start).is_file():
+        raise InputError(f"{start}: start is bundled, imagenet, scratch, or a file that exists")
+
+    options: dict[str, Any] = {"size": settings.size, **({"stages": stages} if stages else {})}
+    weights = None if source or start == "scratch" else start
+    # Keras reports a failed download as a bare Exception.
+    with _precision(settings.mixed_precision), blame(f"{start} weights", Exception):
+        model = models.NETWORKS[network](skeleton, weights=weights, **options)
+    rate = LEARNING_RATE if network == "mobilenet_v2" else RATE_WITHOUT_NORM
+    if source and _inherit(source, model):
+        rate = REFINING_RATE
+    return model, settings.learning_rate or rate
+
+
+def compile_for(model: keras.Model, rate: float, steps: int, loss: str) -> None:
+    """AdamW, with a linear warm-up and then a cosine decay."""
+    warm_up = max(round(WARM_UP_SHARE * steps), 1)
+    schedule = keras.optimizers.schedules.CosineDecay(
+        0.0, max(steps - warm_up, 1), alpha=0.01, warmup_target=rate, warmup_steps=warm_up
+    )
+    optimizer = keras.optimizers.AdamW(schedule, weight_decay=0.01, beta_2=0.99)
+    if any(layer.compute_dtype == "float16" for layer in model.layers):
+        optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
+    model.compile(optimizer, losses.for_outputs(model, loss), jit_compile=False)
+
+
+def _inherit(source: keras.Model, model: keras.Model) -> bool:
+    """Start `model` from `source`, and say whether every joint was known to it."""
+    old, scaling = models.describe(source), scaling_layer(model)
+    scaling.description = scaling.description.override(
+        pixel_mean=old.pixel_mean, pixel_scale=old.pixel_scale, bgr=old.bgr
+    )
+    models.transfer_weights(source, model)
+    all_known = None not in match_names(scaling.description.skeleton.names, old.skeleton.names)
+    return all_known and len(model.outputs) <= len(source.outputs)
+
+
+@contextmanager
+def _precision(mixed: bool) -> Iterator[None]:
+    before = keras.config.dtype_policy()
+    half = "mixed_float16" if tf.config.list_logical_devices("GPU") else "mixed_bfloat16"
+    keras.config.set_dtype_policy(half if mixed else "float32")
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)

@@ -1,0 +1,81 @@
+"""Finding each label's photo, and bringing the labels into its upright pixels."""
+
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from keras_paf import grid, images
+from keras_paf.errors import InputError
+from keras_paf.labels.types import Draft, Individual, LabelledPhoto, some
+
+ASPECT_TOLERANCE = 0.01
+
+
+def attach_photos(draft: Draft, folder: Path) -> list[LabelledPhoto]:
+    """The draft's photos that can be used. The rest join its problems."""
+    usable: dict[Path, LabelledPhoto] = {}
+    adjusted: dict[str, list[str]] = {}
+    for photo in draft.photos:
+        photo.path = _locate(photo.path, folder)
+        with draft.entry(photo.path):
+            if photo.path in usable:
+                raise InputError("the labels list it twice; only the first entry is used")
+            for adjustment in _align(photo, images.read_header(photo.path)):
+                adjusted.setdefault(adjustment, []).append(photo.path.name)
+            usable[photo.path] = photo
+    draft.notes += [f"{adjustment}: {some(names)}" for adjustment, names in adjusted.items()]
+    return list(usable.values())
+
+
+def _locate(name: Path, folder: Path) -> Path:
+    """Labels hold paths of the machine they were made on, so take the longest tail that exists."""
+    written = PureWindowsPath(name)  # It splits at either kind of slash.
+    parts = written.parts[bool(written.anchor) :]
+    tails = [folder.joinpath(*parts[start:]) for start in range(len(parts))]
+    return next((tail for tail in tails if tail.exists()), folder.joinpath(*parts))
+
+
+def _align(photo: LabelledPhoto, header: images.Header) -> list[str]:
+    """Move the labels onto the upright photo, and say how."""
+    upright = header.width, header.height
+    stated = photo.size if all(photo.size) else upright
+    if min(stated) < 0 or max(stated) > 100 * max(upright):
+        raise InputError(f"the labels give it the size {stated[0]}x{stated[1]}")
+    adjustments, orientation, size = [], 1, stated
+    if not _same_shape(stated, upright):
+        if header.orientation not in images.QUARTER_TURNS or not _same_shape(stated[::-1], upright):
+            raise InputError(
+                f"it is {upright[0]}x{upright[1]}, but the labels say {stated[0]}x{stated[1]}"
+            )
+        orientation, size = header.orientation, stated[::-1]
+        adjustments.append("Labelled before their EXIF rotation, so the labels were turned")
+    elif header.orientation != 1:
+        adjustments.append("Rotated by EXIF, and taken to be labelled upright")
+    if size != upright:
+        adjustments.append("Resized since they were labelled, so the labels were scaled")
+    if orientation != 1 or size != upright:
+        scale = np.divide(upright, size)
+        photo.individuals = [_moved(one, orientation, size, scale) for one in photo.individuals]
+    photo.size, photo.regions_size, photo.regions_orientation = upright, stated, orientation
+    return adjustments
+
+
+def _same_shape(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
+    return abs(a[0] * b[1] / (a[1] * b[0]) - 1) <= ASPECT_TOLERANCE
+
+
+def _moved(
+    one: Individual, orientation: int, size: tuple[int, ...], scale: np.ndarray
+) -> Individual:
+    transposed, *flips = images.ORIENTATIONS[orientation]
+
+    def move(xy: np.ndarray) -> np.ndarray:
+        xy = xy[:, ::-1] if transposed else xy
+        return grid.rescale(np.where(flips, np.subtract(size, 1) - xy, xy), scale)
+
+    seen = one.keypoints[:, 2:]
+    keypoints = np.hstack([move(one.keypoints[:, :2]) * (seen > 0), seen]).astype(np.float32)
+    box = np.sort(move(one.box.reshape(2, 2)), axis=0).ravel()
+    return Individual(
+        keypoints, box, one.area * scale.prod(), one.crowd, one.head_size * scale.mean()
+    )

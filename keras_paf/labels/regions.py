@@ -1,0 +1,40 @@
+"""Ignore regions, from COCO's polygons and run lengths to a mask."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from keras_paf import images
+from keras_paf.errors import InputError
+from keras_paf.labels.types import FARTHEST, LabelledPhoto
+
+
+def ignore_mask(photo: LabelledPhoto) -> np.ndarray:
+    """A uint8 mask, 255 where ignored, that covers the upright photo at the labels' resolution."""
+    width, height = photo.regions_size
+    mask = np.zeros((height, width), np.uint8)
+    for region in photo.regions:
+        if isinstance(region, dict):
+            mask |= _decode_runs(region, mask.shape)
+            continue
+        for outline in region if isinstance(region[0], list) else [region]:
+            points = np.array(outline, float).reshape(-1, 2)
+            if not (np.abs(points) < FARTHEST).all():
+                raise InputError("an outline's coordinates are out of range")
+            if len(points):
+                cv2.fillPoly(mask, [points.round().astype(np.int32)], 255)
+    transposed, flip_x, flip_y = images.ORIENTATIONS[photo.regions_orientation]
+    return (mask.T if transposed else mask)[:: -1 if flip_y else 1, :: -1 if flip_x else 1]
+
+
+def _decode_runs(rle: dict[str, Any], shape: tuple[int, ...]) -> np.ndarray:
+    from pycocotools import mask as coco_mask
+
+    if tuple(rle["size"]) != shape:
+        raise InputError(f"a crowd's mask is {rle['size']}, but the photo is {list(shape)}")
+    if isinstance(rle["counts"], list):
+        if min(rle["counts"]) < 0 or sum(rle["counts"]) != np.prod(shape):
+            raise InputError("a crowd's run lengths do not add up to the photo")
+        rle = coco_mask.frPyObjects(rle, *shape)
+    return coco_mask.decode(rle) * np.uint8(255)

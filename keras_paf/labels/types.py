@@ -1,0 +1,128 @@
+"""The one in-memory form of labels."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from keras_paf.errors import MALFORMED, InputError, blame
+from keras_paf.poses import boxes_around
+from keras_paf.skeleton import Pair, Skeleton
+
+BOX_FILL = 0.53  # The share of their box that a COCO person covers, on average.
+HEAD_SHARE = 0.6  # MPII's head size, as a share of the head box's diagonal.
+FARTHEST = 1e6  # No coordinate is this large.
+
+
+class Individual(NamedTuple):
+    """One labelled person, animal or object. With no keypoints, it marks where one is."""
+
+    keypoints: np.ndarray  # (joints, 3): x, y, and 0 unlabelled, 1 hidden or 2 visible
+    box: np.ndarray  # left, top, right, bottom
+    area: float
+    crowd: bool = False
+    head_size: float = np.nan
+
+    @classmethod
+    def checked(
+        cls,
+        keypoints: Any,
+        joints: int,
+        xywh: Sequence[float] | None = None,
+        area: float | None = None,
+        crowd: bool = False,
+        head_size: float = np.nan,
+    ) -> "Individual":
+        """Build from a file's values, estimating the box and area where it has none."""
+        points = np.array(keypoints, np.float32)
+        if points.size != 3 * joints:
+            raise InputError(
+                f"it has {points.size} keypoint values, not 3 for each of {joints} joints"
+            )
+        points = points.reshape(joints, 3)
+        points = np.where(~np.isnan(points).any(1, keepdims=True) & (points[:, 2:] > 0), points, 0)
+        box = boxes_around(points[None])[0]
+        if xywh is not None and len(xywh) and any(xywh):
+            left, top, width, height = map(float, xywh)
+            box = np.array([left, top, left + width, top + height], np.float32)
+        if not (np.abs([*points.flat, *box]) < FARTHEST).all() or (box[2:] < box[:2]).any():
+            raise InputError("its coordinates or box are out of range")
+        sides = np.maximum(box[2:] - box[:2], (box[2:] - box[:2]).max() / 4)
+        area = float(area) if area and float(area) > 0 else BOX_FILL * float(sides.prod())
+        return cls(points, box, area, crowd, head_size)
+
+    @property
+    def ignored(self) -> bool:
+        return self.crowd or not self.keypoints[:, 2].any()
+
+
+@dataclass
+class LabelledPhoto:
+    """A photo and its labels, which `labels.load` leaves in the upright photo's pixels.
+
+    Attributes:
+        size: Width and height. A reader gives what its file states, if anything.
+        regions: What the loss ignores, as COCO polygon lists and RLEs. They stay in the frame
+            that they were drawn in: `regions_size`, stored with `regions_orientation`.
+    """
+
+    path: Path
+    id: int | str
+    individuals: list[Individual] = field(default_factory=list)
+    size: tuple[int, int] = (0, 0)
+    regions: list[Any] = field(default_factory=list)
+    regions_size: tuple[int, int] = (0, 0)
+    regions_orientation: int = 1
+
+    def keypoints(self, joints: int) -> np.ndarray:
+        """(individuals, joints, 3) of those who are not ignored."""
+        kept = [one.keypoints for one in self.individuals if not one.ignored]
+        return np.array(kept, np.float32).reshape(-1, joints, 3)
+
+
+@dataclass
+class Labels:
+    """A set of labelled photos.
+
+    Attributes:
+        notes: What was assumed or adjusted while reading.
+        problems: Each photo that had to be left out, and why.
+    """
+
+    skeleton: Skeleton
+    photos: list[LabelledPhoto]
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    category_id: int = 1
+
+
+@dataclass
+class Draft:
+    """What a reader found, before the photos are checked and the skeleton is settled."""
+
+    names: tuple[str, ...]
+    photos: list[LabelledPhoto] = field(default_factory=list)
+    limbs: list[Pair] = field(default_factory=list)
+    mirror_pairs: list[Pair] | None = None
+    sigmas: Sequence[float] | None = None
+    named: bool = True  # False if the names are only numbers.
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    category_id: int = 1
+
+    @contextmanager
+    def entry(self, subject: object) -> Iterator[None]:
+        """Note a malformed entry as a problem, and go on with the next."""
+        try:
+            with blame(subject, *MALFORMED):
+                yield
+        except InputError as error:
+            self.problems.append(str(error))
+
+
+def some(names: Sequence[object], most: int = 5) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more

@@ -1,0 +1,108 @@
+"""`evaluate`: run a model on labelled photos, and score it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from keras_paf import images as image_files
+from keras_paf.drawing import draw, draw_on
+from keras_paf.errors import InputError
+from keras_paf.files import PathLike, protect_inputs, write_json
+from keras_paf.inference.engines import Model
+from keras_paf.inference.predictor import Predictor, as_predictor
+from keras_paf.joint_names import joint_sources
+from keras_paf.labels import Labels, load
+from keras_paf.labels.types import some
+from keras_paf.metrics.coco import coco_results, coco_scores
+from keras_paf.metrics.keypoints import keypoint_scores
+from keras_paf.metrics.matching import match
+from keras_paf.poses import Poses
+from keras_paf.skeleton import DEFAULT_SIGMA, Skeleton
+
+WORST_PHOTOS = 20
+TRUTH_COLOUR, PREDICTION_COLOUR = (0, 255, 0), (255, 0, 255)
+
+
+def evaluate(
+    labels: PathLike | Labels,
+    images: PathLike | None = None,
+    model: Model | Predictor = None,
+    *,
+    skeleton: Skeleton | PathLike | None = None,
+    results: PathLike | None = None,
+    worst: PathLike | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Score a model on the labels' joints, matched by name. Returns what `score` does.
+
+    Args:
+        labels, images, skeleton: As for `labels.load`, or labels already loaded.
+        results: A file for the predictions, as COCO results JSON.
+        worst: A folder for the photos with the most error: truth in green, prediction in magenta.
+        options: See `Predictor`.
+    """
+    if not isinstance(labels, Labels):
+        protect_inputs([labels], [results])
+        path, labels = labels, load(labels, images or Path(labels).parent, skeleton)
+        if labels.problems:  # Scoring the rest would give a figure that looks complete.
+            raise InputError(f"{path}: some photos can't be scored. {some(labels.problems, 3)}")
+    predictor = as_predictor(model, **options)
+    sources = joint_sources(labels.skeleton.names, predictor.skeleton.names)
+    lacking = [name for name, (a, _) in zip(labels.skeleton.names, sources, strict=True) if a < 0]
+    if len(lacking) == len(labels.skeleton):
+        raise InputError(f"the model has none of the labels' joints: {some(lacking)}")
+    paths = [photo.path for photo in labels.photos]
+    protect_inputs(paths, [results])
+
+    shown = tqdm(
+        predictor.stream(paths), total=len(paths), unit="photo", disable=None if progress else True
+    )
+    predictions = [poses.to_skeleton(labels.skeleton) for poses in shown]
+    scores = score(labels, predictions)
+    if lacking:
+        scores["notes"].append(
+            f"The model lacks these joints, which count as missed: {some(lacking)}"
+        )
+    if results:
+        write_json(results, coco_results(labels, predictions))
+    if worst:
+        _draw_worst(labels, predictions, Path(worst))
+    return scores
+
+
+def score(labels: Labels, predictions: Sequence[Poses]) -> dict[str, Any]:
+    """Every score from 0 to 1 by name, a table under "joints", and "notes" on how to read them."""
+    notes = list(labels.notes)
+    if labels.skeleton.sigmas is None:
+        notes.append(f"AP and AR rest on a default OKS sigma of {DEFAULT_SIGMA} for every joint.")
+    scores = {**coco_scores(labels, predictions), **keypoint_scores(labels, predictions)}
+    boxed = (np.isfinite(one.head_size) for photo in labels.photos for one in photo.individuals)
+    if scores["PCKh"] is not None and not any(boxed):
+        notes.append("PCKh and MPII_mAP rest on head sizes estimated from the head's two joints.")
+    return {**scores, "photos": len(labels.photos), "notes": notes}
+
+
+def _draw_worst(labels: Labels, predictions: list[Poses], folder: Path) -> None:
+    def error(number: int) -> float:
+        """The OKS that is missing, and the scores of any people beyond those labelled."""
+        individuals, poses = labels.photos[number].individuals, predictions[number]
+        _, oks = match([one for one in individuals if not one.ignored], poses)
+        return float((1 - oks).sum() + poses.scores[len(individuals) :].sum())
+
+    ranked = sorted(range(len(predictions)), key=error, reverse=True)[:WORST_PHOTOS]
+    names = [
+        f"{rank:02}_{labels.photos[number].path.stem}.jpg" for rank, number in enumerate(ranked, 1)
+    ]
+    protect_inputs((photo.path for photo in labels.photos), (folder / name for name in names))
+    for number, name in zip(ranked, names, strict=True):
+        photo = labels.photos[number]
+        truth = photo.keypoints(len(labels.skeleton))
+        picture = draw(
+            photo.path, Poses(truth, np.ones(len(truth)), labels.skeleton), colour=TRUTH_COLOUR
+        )
+        draw_on(picture, predictions[number], PREDICTION_COLOUR)
+        image_files.write(folder / name, picture)

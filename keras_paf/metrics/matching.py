@@ -1,0 +1,36 @@
+"""Pairing each labelled individual with a prediction."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from keras_paf.labels.types import Individual
+from keras_paf.poses import Poses
+
+
+def distances(truths: list[Individual], poses: Poses) -> np.ndarray:
+    """(truths, people, joints) in pixels. NaN where unlabelled, and infinite where not found."""
+    labelled = np.array([one.keypoints for one in truths]).reshape(-1, 1, len(poses.skeleton), 3)
+    apart = np.linalg.norm(labelled[..., :2] - poses.keypoints[..., :2], axis=-1)
+    return np.where(
+        labelled[..., 2] > 0, np.where(poses.keypoints[..., 2] > 0, apart, np.inf), np.nan
+    )
+
+
+def match(truths: list[Individual], poses: Poses) -> tuple[np.ndarray, np.ndarray]:
+    """Pair them for the most total OKS. Someone left unpaired has missed every joint.
+
+    Returns:
+        Each truth's errors (truths, joints) as `distances` gives them, and its OKS (truths,).
+    """
+    apart = distances(truths, poses)
+    areas = np.array([max(one.area, 1e-6) for one in truths]).reshape(-1, 1, 1)
+    similarity = np.nanmean(
+        np.exp(-(apart**2) / (8 * areas * poses.skeleton.oks_sigmas**2)), axis=2
+    )
+    rows, people = linear_sum_assignment(similarity, maximize=True)
+    labelled = np.array([one.keypoints[:, 2] > 0 for one in truths]).reshape(
+        -1, len(poses.skeleton)
+    )
+    errors, oks = np.where(labelled, np.inf, np.nan), np.zeros(len(truths))
+    errors[rows], oks[rows] = apart[rows, people], similarity[rows, people]
+    return errors, oks

@@ -1,0 +1,7 @@
+"""Poses in the formats that other tools read."""
+
+from keras_paf.results.controlnet import controlnet_image
+from keras_paf.results.formats import to_dict, to_openpose
+from keras_paf.results.writers import TABLES, open_table
+
+__all__ = ["TABLES", "controlnet_image", "open_table", "to_dict", "to_openpose"]

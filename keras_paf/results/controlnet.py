@@ -1,0 +1,44 @@
+"""The skeleton picture that ControlNet's OpenPose models were trained on."""
+
+import math
+
+import cv2
+import numpy as np
+
+from keras_paf import grid, skeletons
+from keras_paf.drawing import hue
+from keras_paf.errors import InputError
+from keras_paf.poses import Poses
+from keras_paf.results.formats import as_openpose
+
+# OpenPose's limbs in the order that gives them their colours. Shoulder to ear is not drawn.
+LIMB_ORDER = (6, 10, 7, 8, 11, 12, 0, 1, 2, 3, 4, 5, 14, 15, 17, 16, 18)
+LIMB_DIMMING = 0.6
+THICKNESS = 4
+MOST_ASPECT = 8
+
+
+def controlnet_image(poses: Poses, short_side: int = 512) -> np.ndarray:
+    """RGB pixels in the photo's shape. Lines are a fixed width, which suits a side of 512."""
+    if poses.image_size is None:
+        raise InputError("these poses have no image_size; set it with poses.replace")
+    scale = short_side / max(min(poses.image_size), max(poses.image_size) / MOST_ASPECT)
+    width, height = (max(round(side * scale), 1) for side in poses.image_size)
+    canvas = np.zeros((height, width, 3), np.uint8)
+    colours = [hue(joint / len(skeletons.OPENPOSE)) for joint in range(len(skeletons.OPENPOSE))]
+    for pose in as_openpose(poses):
+        points, found = grid.rescale(pose.keypoints[:, :2], scale), pose.keypoints[:, 2] > 0
+        for limb, colour in zip(LIMB_ORDER, colours, strict=False):
+            ends = skeletons.OPENPOSE.limb_ends[limb]
+            if found[ends].all():
+                _draw_limb(canvas, points[ends], [int(part * LIMB_DIMMING) for part in colour])
+        for joint in np.flatnonzero(found):
+            cv2.circle(canvas, points[joint].round().astype(int), THICKNESS, colours[joint], -1)
+    return canvas
+
+
+def _draw_limb(canvas: np.ndarray, ends: np.ndarray, colour: list[int]) -> None:
+    across, down = (ends[1] - ends[0]).tolist()
+    half_axes = round(math.hypot(across, down) / 2), THICKNESS
+    angle = math.degrees(math.atan2(down, across))
+    cv2.ellipse(canvas, ends.mean(0).round().astype(int), half_axes, angle, 0, 360, colour, -1)

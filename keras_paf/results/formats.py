@@ -1,0 +1,121 @@
+"""One photo's or frame's people as plain values."""
+
+from typing import Any
+
+import numpy as np
+
+from keras_paf import skeletons
+from keras_paf.errors import InputError
+from keras_paf.joint_names import match_names
+from keras_paf.poses import Poses
+from keras_paf.skeleton import Skeleton
+
+FORMAT_VERSION = 1
+FORMULA_STARTS = ("=", "+", "-", "@")
+OPENPOSE_UNUSED = (
+    "face_keypoints_2d",
+    "hand_left_keypoints_2d",
+    "hand_right_keypoints_2d",
+    "pose_keypoints_3d",
+    "face_keypoints_3d",
+    "hand_left_keypoints_3d",
+    "hand_right_keypoints_3d",
+)
+
+
+def to_dict(poses: Poses, file: str | None = None) -> dict[str, Any]:
+    """What `keras-paf predict` writes as JSON for each photo or frame."""
+    width, height = poses.image_size or (None, None)
+    place = {
+        "file": file,
+        "frame": poses.frame,
+        "time": poses.time,
+        "width": width,
+        "height": height,
+    }
+    people = [
+        {
+            **({} if pose.id is None else {"id": pose.id}),
+            "score": _short(pose.score),
+            "box": _short(box),
+            "keypoints": _short(pose.keypoints),
+        }
+        for pose, box in zip(poses, poses.boxes, strict=True)
+    ]
+    known = {name: value for name, value in place.items() if value is not None}
+    return {
+        "format_version": FORMAT_VERSION,
+        **known,
+        "joints": poses.skeleton.names,
+        "people": people,
+    }
+
+
+def to_openpose(poses: Poses) -> dict[str, Any]:
+    """OpenPose's JSON, with its 18 COCO joints. A missing joint is 0, 0, 0."""
+    people = [
+        {
+            "person_id": [-1 if pose.id is None else pose.id],
+            "pose_keypoints_2d": _short((pose.keypoints * (pose.keypoints[:, 2:] > 0)).ravel()),
+            **{name: [] for name in OPENPOSE_UNUSED},
+        }
+        for pose in as_openpose(poses)
+    ]
+    return {"version": 1.3, "people": people}
+
+
+def as_openpose(poses: Poses) -> Poses:
+    require_human(poses.skeleton)
+    return poses.to_skeleton(skeletons.OPENPOSE)
+
+
+def require_human(skeleton: Skeleton) -> None:
+    shared = match_names(skeletons.OPENPOSE.names, skeleton.names)
+    if shared.count(None) > len(shared) / 2:
+        raise InputError(
+            "OpenPose's and ControlNet's formats need a human skeleton; use JSON or CSV"
+        )
+
+
+def csv_header(skeleton: Skeleton) -> list[str]:
+    joints = [as_text(f"{name}_{part}") for name in skeleton.names for part in ("x", "y", "score")]
+    return ["file", "frame", "time", "id", "score", "left", "top", "right", "bottom", *joints]
+
+
+def csv_rows(poses: Poses, file: str) -> list[list[Any]]:
+    """A row for each person. A missing joint's x and y are empty, so that no mean counts them."""
+    rows = []
+    for pose, box in zip(poses, poses.boxes, strict=True):
+        joints = [
+            v for joint in _short(pose.keypoints) for v in (joint if joint[2] else ("", "", 0))
+        ]
+        rows.append(
+            [as_text(file), poses.frame, poses.time, pose.id, *_short([pose.score, *box]), *joints]
+        )
+    return rows
+
+
+def mot_rows(poses: Poses) -> list[list[Any]]:
+    """MOTChallenge's rows, which count frames and pixels from 1."""
+    if poses.frame is None:
+        raise InputError("MOTChallenge text is for the frames of a video")
+    return [
+        [
+            poses.frame + 1,
+            pose.id,
+            *_short([*box[:2] + 1, *box[2:] - box[:2], pose.score]),
+            -1,
+            -1,
+            -1,
+        ]
+        for pose, box in zip(poses, poses.boxes, strict=True)
+    ]
+
+
+def as_text(text: str) -> str:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
+
+
+def _short(values: Any) -> Any:
+    return np.asarray(values, float).round(3).tolist()

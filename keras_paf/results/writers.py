@@ -1,0 +1,62 @@
+"""Files that grow by a photo or frame at a time, and appear when they are closed."""
+
+import csv
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from keras_paf.files import PathLike, atomic
+from keras_paf.poses import Poses
+from keras_paf.results import formats
+from keras_paf.skeleton import Skeleton
+
+Write = Callable[[Poses, str], object]
+
+
+@contextmanager
+def open_table(path: PathLike, kind: str, skeleton: Skeleton) -> Iterator[Write]:
+    """Yield `write(poses, file_name)` for one of `TABLES`."""
+    encoding = "utf-8-sig" if kind == "csv" else "utf-8"  # Excel needs the mark to read UTF-8.
+    with (
+        atomic(path) as scratch,
+        scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
+        TABLES[kind](file, skeleton) as write,
+    ):
+        yield write
+
+
+@contextmanager
+def _json(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
+    separator = ""
+
+    def write(poses: Poses, name: str) -> None:
+        nonlocal separator
+        file.write(f"{separator}\n{json.dumps(formats.to_dict(poses, name))}")
+        separator = ","
+
+    file.write("[")
+    yield write
+    file.write("\n]\n")
+
+
+@contextmanager
+def _json_lines(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
+    yield lambda poses, name: file.write(json.dumps(formats.to_dict(poses, name)) + "\n")
+
+
+@contextmanager
+def _csv(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
+    # Quoted, a name stays one cell in a spreadsheet that splits at semicolons.
+    table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+    table.writerow(formats.csv_header(skeleton))
+    yield lambda poses, name: table.writerows(formats.csv_rows(poses, name))
+
+
+@contextmanager
+def _mot(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
+    table = csv.writer(file, lineterminator="\n")
+    yield lambda poses, name: table.writerows(formats.mot_rows(poses))
+
+
+TABLES = {"json": _json, "jsonl": _json_lines, "csv": _csv, "mot": _mot}

@@ -1,0 +1,130 @@
+"""Identities: each person is matched, by keypoint similarity, to where a track should be now."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from keras_paf.errors import InputError
+from keras_paf.poses import Poses
+from keras_paf.video.reader import DEFAULT_RATE
+from keras_paf.video.smoothing import smooth_step
+
+LEAST_SIMILARITY = 0.15
+TOLERANCE = 0.12  # How far a joint may be from its forecast, as a share of the person's size.
+UNKNOWN_SPEED, DRIFT = 4.0, 0.4  # Sizes a second that a new and a known track's forecast may err.
+VELOCITY_SECONDS = 0.25  # How quickly the velocity follows the measurements.
+JOINT_MEMORY = 0.3  # Seconds in which an unseen joint's weight falls to 1/e.
+LOST_COST = 0.5  # Similarity is multiplied by exp(-this * seconds unseen), so fresh tracks win.
+
+
+@dataclass
+class _Tracks:
+    """A row for each track."""
+
+    ids: np.ndarray
+    xy: np.ndarray  # (tracks, joints, 2), as last measured or forecast
+    weights: np.ndarray  # (tracks, joints), 0 for a joint never seen
+    smoothed: np.ndarray  # (tracks, joints, 4): position and velocity, NaN if not in the last frame
+    velocity: np.ndarray  # (tracks, 2), pixels a second
+    size: np.ndarray
+    seen_at: np.ndarray
+    sightings: np.ndarray
+
+    def __getitem__(self, rows: np.ndarray) -> "_Tracks":
+        return _Tracks(*(column[rows] for column in vars(self).values()))
+
+    def __add__(self, other: "_Tracks") -> "_Tracks":
+        return _Tracks(
+            *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+
+class Tracker:
+    """Gives each person in a sequence of `Poses` a lasting identity. It works for any skeleton.
+
+    Args:
+        smooth: Also steady the keypoints.
+        max_gap: The seconds for which someone may be hidden and keep their identity.
+    """
+
+    def __init__(self, smooth: bool = True, max_gap: float = 1.0) -> None:
+        self.smooth, self.max_gap = smooth, max_gap
+        self._tracks: _Tracks | None = None
+        self._time: float | None = None
+        self._next_id = 1
+
+    def update(self, poses: Poses, time: float | None = None) -> Poses:
+        """The same people with `ids`. `time` is in seconds, by default the poses' or 1/30 on."""
+        time = poses.time if time is None else time
+        if time is None:
+            time = 0 if self._time is None else self._time + 1 / DEFAULT_RATE
+        if self._time is not None and not time > self._time:
+            raise InputError(f"time must go forward, and {time} is not after {self._time}")
+        now = self._measure(poses, time)
+        old = now[np.arange(0)] if self._tracks is None else self._tracks
+        # The previous frame always counts, so that a time lapse can be tracked too.
+        old = old[(time - old.seen_at <= self.max_gap) | (old.seen_at == self._time)]
+        rows, people = _match(old, now, time)
+        _continue(old[rows], now, people, time)
+
+        new = now.ids == 0
+        now.ids[new] = self._next_id + np.arange(new.sum())
+        self._next_id += int(new.sum())
+        self._tracks, self._time = now + old[np.delete(np.arange(len(old.ids)), rows)], time
+        keypoints = poses.keypoints.copy()
+        if self.smooth:
+            keypoints[..., :2] = np.where(
+                keypoints[..., 2:] > 0, now.smoothed[..., :2], keypoints[..., :2]
+            )
+        return poses.replace(keypoints=keypoints, ids=now.ids, time=time)
+
+    @staticmethod
+    def _measure(poses: Poses, time: float) -> _Tracks:
+        count, xy, boxes = len(poses), poses.keypoints[..., :2].astype(float), poses.boxes
+        found = poses.keypoints[..., 2] > 0
+        return _Tracks(
+            ids=np.zeros(count, np.int64),
+            xy=xy,
+            weights=found.astype(float),
+            smoothed=np.where(found[..., None], np.concatenate([xy, 0 * xy], axis=2), np.nan),
+            velocity=np.zeros((count, 2)),
+            size=np.maximum(np.linalg.norm(boxes[:, 2:] - boxes[:, :2], axis=1), 1),
+            seen_at=np.full(count, time, float),
+            sightings=np.ones(count),
+        )
+
+
+def _match(old: _Tracks, now: _Tracks, time: float) -> tuple[np.ndarray, np.ndarray]:
+    """The best assignment, as rows of `old` and of `now`."""
+    gap = time - old.seen_at
+    forecast = old.xy + (old.velocity * gap[:, None])[:, None]
+    size = np.maximum(old.size[:, None], now.size)
+    doubt = (DRIFT + UNKNOWN_SPEED / old.sightings**2) * np.minimum(gap, 1)
+    spread = size * (TOLERANCE + np.minimum(doubt, 0.5)[:, None])
+    x, y = ((forecast[:, None, :, axis] - now.xy[..., axis]) for axis in (0, 1))
+    closeness = np.exp(-(x * x + y * y) / (2 * spread[..., None] ** 2))
+    shared = old.weights[:, None] * now.weights
+    # Dividing by the geometric mean makes a fragment a weaker match than a whole person.
+    totals = np.sqrt(np.square(old.weights).sum(1)[:, None] * now.weights.sum(1))
+    similarity = (closeness * shared).sum(2) / np.maximum(totals, 1e-9)
+    allowed = similarity > LEAST_SIMILARITY
+    freshness = np.exp(-LOST_COST * np.minimum(gap, 10))[:, None]
+    rows, people = linear_sum_assignment(similarity * freshness * allowed, maximize=True)
+    kept = allowed[rows, people]
+    return rows[kept], people[kept]
+
+
+def _continue(old: _Tracks, now: _Tracks, people: np.ndarray, time: float) -> None:
+    """Carry the matched tracks' history into their people's rows of `now`."""
+    gap, seen = (time - old.seen_at)[:, None], now[people]
+    shared = (old.weights * seen.weights)[..., None]
+    moved = ((seen.xy - old.xy) * shared).sum(1) / shared.sum(1)
+    trust = np.maximum(1 - np.exp(-gap / VELOCITY_SECONDS), 1 / old.sightings[:, None])
+    now.velocity[people] = old.velocity + trust * (moved / gap - old.velocity)
+    now.xy[people] = np.where(seen.weights[..., None] > 0, seen.xy, old.xy + moved[:, None])
+    fading = np.exp(-np.minimum(gap, 0.1) / JOINT_MEMORY)
+    now.weights[people] = np.maximum(seen.weights, old.weights * fading)
+    now.size[people] = np.maximum(seen.size, old.size * np.sqrt(fading[:, 0]))
+    now.smoothed[people] = smooth_step(old.smoothed, seen.smoothed, gap, now.size[people])
+    now.ids[people], now.sightings[people] = old.ids, old.sightings + 1
