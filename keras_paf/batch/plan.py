@@ -58,7 +58,8 @@ class Outputs:
     def drawn(self, source: Source) -> Path | None:
         suffix = ".mp4" if source.is_video else Path(str(source.given)).suffix
         known = source.is_video or suffix.lower() in images.SUFFIXES
-        return self.draw and self.draw / (source.stem + (suffix if known else ".jpg"))
+        name = source.stem.removesuffix(suffix) + (suffix if known else ".jpg")
+        return self.draw and self.draw / name
 
     def for_frame(self, source: Source, frame: int | None) -> tuple[Path | None, Path | None]:
         """The OpenPose and ControlNet files."""
@@ -100,17 +101,19 @@ def find_sources(inputs: Sequence[str], outputs: Outputs) -> list[Source]:
             found[path] = None
             roots += [os.path.abspath(path.parent)] * path.exists()  # noqa: PTH100
     root = os.path.commonpath(roots) if roots else "."
-    names = {
-        given: Path(f"camera{given}" if isinstance(given, int) else os.path.relpath(given, root))
-        for given in found
-    }
+    names = {given: _name(given, root) for given in found}
     stems = {given: os.path.splitext(name)[0] for given, name in names.items()}  # noqa: PTH122
     uses = Counter(stems.values())
     # a.jpg and a.png would both give a_keypoints.json.
     return [
-        Source(given, stem if uses[stem] == 1 else str(names[given]))
-        for given, stem in stems.items()
+        Source(given, stem if uses[stem] == 1 else names[given]) for given, stem in stems.items()
     ]
+
+
+def _name(given: Path | int, root: str) -> str:
+    if isinstance(given, int):
+        return f"camera{given}"
+    return os.path.relpath(given, root) if given.exists() else given.name
 
 
 def _in_folder(folder: Path, outputs: Outputs) -> list[Path]:

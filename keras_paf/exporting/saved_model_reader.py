@@ -4,6 +4,7 @@ A SavedModel is a program that may read and write files, and `tf.saved_model.loa
 it. So only the network function is taken, and only if it is pure arithmetic.
 """
 
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 
@@ -40,6 +41,8 @@ def read_network(folder: Path) -> tuple[Callable, Description]:
         if refused := {node.op for node in function.node_def} - ARITHMETIC:
             raise InputError(f"its network uses {min(refused)}, which is not plain arithmetic")
 
+        # Names are global to a process, and another export may have used this one.
+        name = function.signature.name = f"network_{uuid.uuid4().hex}"
         graph = tf.compat.v1.GraphDef(versions=meta.graph_def.versions)
         graph.library.function.append(function)
         graph.node.add(name="pixels", op="Placeholder").attr[

@@ -17,7 +17,8 @@ def fit(pixels: tf.Tensor, sides: tf.Tensor, size: int) -> tuple[tf.Tensor, tf.T
     """
     fitted = grid.fitted_side(sides, tf.reduce_max(sides), size, tf.maximum)
     pooled, span = pool(pixels, sides, fitted)
-    resized = tf.squeeze(tf.image.resize(pooled[None], _swap(fitted)), 0)
+    # Given uint8, TensorFlow's resize returns floats and ONNX's does not.
+    resized = tf.squeeze(tf.image.resize(tf.cast(pooled, tf.float32)[None], _swap(fitted)), 0)
     span *= tf.cast(sides_of(pooled), tf.float32) / tf.cast(fitted, tf.float32)
     return tf.cast(resized + 0.5, tf.uint8), span
 

@@ -18,7 +18,16 @@ def fit(photo: Upright, size: int) -> tuple[np.ndarray, np.ndarray]:
     if factor.max() > 1:
         whole_blocks = pixels[: covered[1], : covered[0]]
         pixels = cv2.resize(whole_blocks, tuple(covered // factor), interpolation=cv2.INTER_AREA)
-    return cv2.resize(pixels, tuple(fitted)), (covered / decoded * sides / fitted).astype("float32")
+    # cv2.resize rounds a tenth of the values the other way from the graph, which moves joints.
+    step = covered // factor / fitted
+    matrix, flags = (
+        np.column_stack([np.diag(step), grid.rescale(0, step)]),
+        cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+    )
+    pixels = cv2.warpAffine(
+        pixels, matrix, tuple(fitted), flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+    return pixels, (covered / decoded * sides / fitted).astype("float32")
 
 
 def pad(pixels: np.ndarray, description: Description) -> np.ndarray:

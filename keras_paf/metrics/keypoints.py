@@ -38,16 +38,16 @@ def keypoint_scores(labels: Labels, predictions: Sequence[Poses]) -> dict[str, A
     heads = head_sizes(truths, skeleton)
 
     hits = {
-        "PCK": _within(errors, PCK_SHARE * box_sides[:, None]),
-        "PCKh": _within(errors, PCKH_SHARE * heads[:, None]),
-        "PCKh_AUC": np.mean([_within(errors, s * heads[:, None]) for s in AUC_SHARES], axis=0),
-        "PDJ": _within(errors, PDJ_SHARE * _first_length(truths, skeleton, TORSOS)[:, None]),
+        "PCK": _within(errors, PCK_SHARE, box_sides[:, None]),
+        "PCKh": _within(errors, PCKH_SHARE, heads[:, None]),
+        "PCKh_AUC": np.mean([_within(errors, s, heads[:, None]) for s in AUC_SHARES], axis=0),
+        "PDJ": _within(errors, PDJ_SHARE, _first_length(truths, skeleton, TORSOS)[:, None]),
     }
     limb_errors = errors[:, skeleton.limb_ends].max(axis=2)
     precisions = joint_average_precisions(by_photo, found, skeleton)
     return {
         **{name: _mean(values) for name, values in hits.items()},
-        "PCP": _mean(_within(limb_errors, PCP_SHARE * _lengths(truths, skeleton.limb_ends))),
+        "PCP": _mean(_within(limb_errors, PCP_SHARE, _lengths(truths, skeleton.limb_ends))),
         "MPII_mAP": _mean(precisions),
         "joints": {
             name: {
@@ -77,9 +77,9 @@ def joint_average_precisions(
     correct.append(scores[0] > 0)
     for truths, poses in zip(by_photo, found, strict=True):
         heads = head_sizes(truths, skeleton)
-        if np.isnan(heads).any() or not truths:  # Nothing can be judged near such a person.
+        if not (heads > 0).all() or not truths:  # Nothing can be judged near such a person.
             continue
-        hits = _within(distances(truths, poses), PCKH_SHARE * heads[:, None, None])
+        hits = _within(distances(truths, poses), PCKH_SHARE, heads[:, None, None])
         pckh = np.nanmean(hits, axis=2)
         right = np.zeros((len(poses), len(skeleton)), bool)
         for truth in range(len(truths)):
@@ -101,9 +101,9 @@ def _average_precision(scores: np.ndarray, correct: np.ndarray, labelled: float)
     return envelope[ranked].sum() / labelled if labelled else np.nan
 
 
-def _within(errors: np.ndarray, limits: np.ndarray) -> np.ndarray:
-    """1 or 0, and NaN where there is no label or no limit."""
-    return np.where(np.isnan(errors) | ~(limits > 0), np.nan, errors <= limits)
+def _within(errors: np.ndarray, share: float, sizes: np.ndarray) -> np.ndarray:
+    """1 or 0, and NaN where there is no label or no size."""
+    return np.where(np.isnan(errors) | ~(sizes > 0), np.nan, errors <= share * sizes)
 
 
 def _lengths(truths: list[Individual], pairs: np.ndarray) -> np.ndarray:

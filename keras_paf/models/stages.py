@@ -39,6 +39,8 @@ def assemble(
                 name=f"stage{number}_{branch}",
             )
             outputs.append(head(hidden))
+            if branch == "heatmaps" and description.background:
+                head.bias.assign([0] * (filters - 1) + [1])
     return keras.Model(pixels, outputs, name=name)
 
 

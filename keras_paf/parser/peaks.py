@@ -11,7 +11,7 @@ from keras_paf.parser.settings import MAX_PEAKS, TOO_LARGE
 STEPS = np.array([(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1)], np.int64)
 ABOVE, LEFT, CENTRE, RIGHT, BELOW = 1, 3, 4, 5, 7
 LOG_FLOOR = 1e-3
-MAX_LOG_GAIN = 0.3  # A parabola through a cliff would promise any height.
+MAX_LOG_GAIN = 0.35  # A parabola through a cliff would promise any height.
 
 
 class Peaks(NamedTuple):

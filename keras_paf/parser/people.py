@@ -87,4 +87,6 @@ def assemble_people(
     xy, joint_scores = tf.split(found, [2, 1], axis=2)
     taken = tf.reshape(tf.gather(scores, group), tf.shape(peaks.scores))
     xy = place_missing(xy, joint_scores, peaks, taken, skeleton, settings)
-    return xy, tf.squeeze(joint_scores, 2), tf.gather(scores, people)
+    joint_scores = tf.squeeze(joint_scores, 2)
+    sure = joint_scores >= settings.joint_floor * tf.reduce_max(joint_scores, 1, keepdims=True)
+    return xy, joint_scores * tf.cast(sure, tf.float32), tf.gather(scores, people)

@@ -21,6 +21,8 @@ class ParserSettings(NamedTuple):
         reach: How far a missing joint looks for a peak, relative to its person's spread.
         taken_cost: How much less a peak attracts it for belonging to a sure person.
         pull_floor: The least attraction at which it takes that peak's place.
+        joint_floor: A joint under this share of its person's highest peak is reported as missing.
+            It keeps its place, so AP is unchanged, but it draws no stray limb.
     """
 
     peak_floor: float = 0.06
@@ -32,3 +34,4 @@ class ParserSettings(NamedTuple):
     reach: float = 1.5
     taken_cost: float = 1.5
     pull_floor: float = 0.01
+    joint_floor: float = 0.2

@@ -66,8 +66,21 @@ class InputStatistics:
 
 
 def convolutions(model: onnx.ModelProto) -> list[Convolution]:
-    nodes = [node for node in model.graph.node if node.op_type == "Conv" and len(node.input) == 3]
-    return [Convolution(node, model.graph) for node in nodes]
+    return [Convolution(node, model.graph) for node in model.graph.node if node.op_type == "Conv"]
+
+
+def give_own_biases(model: onnx.ModelProto) -> None:
+    """The converter drops a bias of zeros, and shares equal ones."""
+    tensors = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "Conv":
+            kernel, *stored = (numpy_helper.to_array(tensors[name]) for name in node.input[1:])
+            bias = stored[0] if stored else np.zeros(len(kernel), np.float32)
+            node.input[2:] = [f"{node.output[0]}/bias"]
+            model.graph.initializer.append(numpy_helper.from_array(bias, node.input[2]))
+    used = {edge for node in model.graph.node for edge in node.input}
+    for name in tensors.keys() - used:
+        model.graph.initializer.remove(tensors[name])
 
 
 def measure(
@@ -80,6 +93,6 @@ def measure(
     session = open_session(probe.SerializeToString(), CORES)
     statistics, random = [InputStatistics(conv) for conv in convs], np.random.default_rng(0)
     for batch in batches:
-        for seen, values in zip(statistics, session.run(edges, {"pixels": batch}), strict=True):
+        for seen, values in zip(statistics, session.run(edges, {"pixels": batch}), strict=False):
             seen.add(values[0], random)
     return statistics

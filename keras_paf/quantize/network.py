@@ -19,7 +19,7 @@ from keras_paf.images import ImageLike
 from keras_paf.inference import resize
 from keras_paf.inference.onnx_engine import PRECISION_KEY
 from keras_paf.quantize import stem, weights
-from keras_paf.quantize.convolution import convolutions
+from keras_paf.quantize.convolution import convolutions, give_own_biases
 
 MOST_PHOTOS = 64
 INTEGER_OPS = ["Conv", "Add", "Concat", "Relu", "Clip", "MaxPool", "Reshape", "Transpose"]
@@ -32,6 +32,7 @@ def quantize(
     batches = _calibration_batches(photos, description)
     model = onnx.ModelProto()
     model.CopyFrom(network)
+    give_own_biases(model)
     packed = stem.can_pack(model, description)
     if packed:
         stem.fold_scaling(model, description)

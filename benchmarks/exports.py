@@ -1,0 +1,116 @@
+"""The exports' time, size and AP against `predict`.
+
+python -m benchmarks.exports
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+import keras_paf
+from benchmarks.common import coco, command, race, seconds, show, three_people
+from keras_paf import Poses, images
+from keras_paf.inference.onnx_engine import open_session
+from keras_paf.metrics.coco import coco_scores
+from keras_paf.threads import CORES
+
+
+def accuracy(signature, session):
+    val = coco()
+    paths, names = (
+        [photo.path for photo in val.photos],
+        [output.name for output in session.get_outputs()],
+    )
+
+    def first_row(outputs):
+        return Poses.from_export({name: value[0] for name, value in outputs.items()}, val.skeleton)
+
+    def by_onnx(path):
+        return dict(
+            zip(names, session.run(None, {"pixels": images.read(path).pixels[None]}), strict=True)
+        )
+
+    found = {
+        "predict, float32": keras_paf.predict(paths, precision="float32"),
+        "SavedModel": [
+            first_row(signature(images=tf.constant([path.read_bytes()]))) for path in paths
+        ],
+        "ONNX": [first_row(by_onnx(path)) for path in paths],
+    }
+
+    def agrees(one, reference):
+        limit = 0.005 * max(reference.image_size)
+        return (
+            len(one) == len(reference)
+            and (np.abs(one.keypoints - reference.keypoints) <= limit).all()
+        )
+
+    show("AP", {name: 100 * coco_scores(val, poses)["AP"] for name, poses in found.items()})
+    same = {
+        name: 100 * np.mean(list(map(agrees, poses, found["predict, float32"])))
+        for name, poses in found.items()
+    }
+    show("Photos with every joint within half a percent of predict's", same, "%")
+
+
+def speed(model, signatures, sessions):
+    photo = three_people()
+    file, padded = (
+        tf.io.encode_jpeg(photo, quality=90),
+        tf.cast(three_people(512, 384)[None], tf.float32),
+    )
+    entries = {
+        "bare network under tf.function": partial(tf.function(model), padded),
+        "SavedModel, one JPEG": partial(signatures["serving_default"], images=file[None]),
+        "SavedModel, one array": partial(signatures["pixels"], pixels=tf.constant(photo[None])),
+    }
+    for precision, session in sessions.items():
+        entries[f"predict, {precision}"] = partial(keras_paf.predict, photo, precision=precision)
+        entries[f"ONNX file, {precision}"] = partial(session.run, None, {"pixels": photo[None]})
+    batches = {
+        "SavedModel, 8 JPEGs, each": partial(
+            signatures["serving_default"], images=tf.stack([file] * 8)
+        ),
+        "SavedModel, 8 arrays, each": partial(signatures["pixels"], pixels=tf.stack([photo] * 8)),
+    }
+    times = race(entries | batches, rounds=10, calls=4)
+    show(
+        "A 640x480 photo",
+        {name: ms / (8 if name in batches else 1) for name, ms in times.items()},
+        "ms",
+    )
+
+
+def main(scratch):
+    model = keras_paf.load_model()
+    outs = {"SavedModel": scratch / "pose", "ONNX": scratch / "float32.onnx"}
+    times = {name: seconds(partial(command, "export", out)) for name, out in outs.items()}
+    photos = [photo.path for photo in coco("train").photos]
+    times["ONNX, calibrated, from Python"] = seconds(
+        lambda: keras_paf.export(model, scratch / "int8.onnx", calibrate=photos)
+    )
+    show("keras-paf export", times, "s")
+    sizes = {
+        name: sum(p.stat().st_size for p in [out, *out.rglob("*")] if p.is_file())
+        for name, out in outs.items()
+    }
+    show(
+        "Size, over the float32 weights'",
+        {name: size / (4 * model.count_params()) for name, size in sizes.items()},
+    )
+
+    served = tf.saved_model.load(str(scratch / "pose/1"))
+    sessions = {
+        precision: open_session(scratch / f"{precision}.onnx", CORES)
+        for precision in ("float32", "int8")
+    }
+    speed(model, served.signatures, sessions)
+    accuracy(served.signatures["serving_default"], sessions["float32"])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))

@@ -1,0 +1,79 @@
+"""The headline table: `predict` against the peers' bare networks, in one run.
+
+    python -m benchmarks.peers [--env FOLDER]
+
+The peers are installed in a throwaway environment (several GB), or in FOLDER to keep it. They
+are built from their configs with random weights, with their downloads and telemetry off.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import venv
+from pathlib import Path
+
+import keras_paf
+from benchmarks.common import ROOT, coco
+
+PACKAGES = "ultralytics controlnet-aux onnx onnxslim onnxruntime platformdirs scipy".split()
+QUIET = {
+    "YOLO_OFFLINE": "1",
+    "YOLO_AUTOINSTALL": "false",
+    "HF_HUB_OFFLINE": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+}
+SIZES = (256, 384, 512, 640, 768)
+RESULTS = ROOT / "benchmarks/peers.json"
+
+# On all of COCO val2017, as their makers or their peers publish it.
+PUBLISHED_AP = {"YOLO26n-pose": 57.2, "YOLO11n-pose": 50.0, "OpenPose": 48.6}
+
+
+def install(folder):
+    venv.create(folder, with_pip=True)
+    pip = [folder / "bin/python", "-m", "pip", "install", "-q"]
+    subprocess.run([*pip, *PACKAGES], check=True)
+    subprocess.run([*pip, "--no-deps", "openvino"], check=True)  # Without its telemetry package.
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--env", type=Path)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        env = (args.env or Path(scratch, "env")).absolute()
+        if not env.exists():
+            install(env)
+        subprocess.run(
+            [env / "bin/python", "-m", "benchmarks.peers_race", *map(str, SIZES)],
+            env={**os.environ, **QUIET, "YOLO_CONFIG_DIR": scratch, "PYTHONPATH": str(ROOT)},
+            cwd=scratch,
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
+        rows = json.loads(Path(scratch, "times.json").read_text())
+
+    val, reference = coco(), rows[0]["ms"]
+    print("| Model | Size | Engine | What is timed | ms | Share | AP |\n|" + "---|" * 7)
+    for row in rows:
+        if row["model"] in PUBLISHED_AP:
+            row["AP"] = PUBLISHED_AP[row["model"]]
+        else:
+            row["AP"] = (
+                100
+                * keras_paf.evaluate(val, size=row["size"], precision=row["engine"].split()[-1])[
+                    "AP"
+                ]
+            )
+        print(
+            "| {model} | {size} | {engine} | {timed} | {ms:.1f} | {0:.2f} | {AP:.1f} |".format(
+                row["ms"] / reference, **row
+            )
+        )
+    RESULTS.write_text(json.dumps(rows, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

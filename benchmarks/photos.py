@@ -1,0 +1,174 @@
+"""Photos, through Python and the command line. It also redraws the two plots in docs/images.
+
+python -m benchmarks.photos
+"""
+
+import json
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import cv2
+import matplotlib.pyplot as plt
+import numpy as np
+
+import keras_paf
+from benchmarks.common import (
+    DATA,
+    ROOT,
+    command,
+    crowd,
+    peak_megabytes,
+    race,
+    run_python,
+    seconds,
+    show,
+    three_people,
+)
+from benchmarks.peers import RESULTS
+from keras_paf import Predictor, Skeleton, bundled, images
+from keras_paf.data import make_targets
+from keras_paf.description import Description
+from keras_paf.exporting.onnx_graphs import parser_graph
+from keras_paf.inference.onnx_engine import OnnxEngine
+
+COUNTS = (1, 3, 10, 20, 30, 50)
+MIXED_SIZES = """
+import cv2, numpy as np
+photo, random = cv2.imread("examples/soccer.jpg"), np.random.default_rng(0)
+for _ in range(int(sys.argv[1])):
+    keras_paf.predict(cv2.resize(photo, random.integers(50, 2000, 2).tolist()))
+"""
+
+
+def parser_call(engine, pose, count):
+    maps = make_targets(crowd(pose, count), np.zeros(count), (48, 64), engine.description)
+    sides = np.array([512, 384], np.float32)
+    return partial(
+        engine.parser, *(part.numpy()[None] for part in maps), np.ones(2, np.float32), sides
+    )
+
+
+def one_photo(scratch):
+    photo, padded = three_people(), three_people(512, 384)[None]
+    grain = np.random.default_rng(0).integers(0, 12, (3000, 4000, 3), np.uint8)
+    phone = cv2.add(three_people(4000, 3000), grain)
+    images.write(scratch / "phone.jpg", phone)
+    poses = keras_paf.predict(photo)
+    return race(
+        {
+            "bare network, float32": partial(Predictor(precision="float32").engine.network, padded),
+            "bare network, int8": partial(Predictor().engine.network, padded),
+            "predict, 640x480 array": partial(keras_paf.predict, photo),
+            "predict, 640x480 array, float32": partial(
+                keras_paf.predict, photo, precision="float32"
+            ),
+            "predict, three scales and mirror": partial(
+                keras_paf.predict, photo, scales=(0.75, 1, 1.5), mirror=True
+            ),
+            "predict, 12-megapixel array": partial(keras_paf.predict, phone),
+            "predict, 12-megapixel JPEG": partial(keras_paf.predict, scratch / "phone.jpg"),
+            "cv2.imread alone on that JPEG": partial(cv2.imread, str(scratch / "phone.jpg")),
+            "draw, 640x480": partial(keras_paf.draw, photo, poses),
+        },
+        rounds=8,
+    )
+
+
+def many_photos(scratch):
+    folder = DATA / "coco/images"
+    paths = images.find(folder)
+    return {
+        "predict, a list of 80 files": 80 / seconds(lambda: keras_paf.predict(paths[:80])),
+        f"predict, a list of {len(paths)} files": len(paths)
+        / seconds(lambda: keras_paf.predict(paths)),
+        "keras-paf predict --json": len(paths)
+        / seconds(lambda: command("predict", folder, "--json", scratch / "a.json")),
+        "keras-paf predict --draw": len(paths)
+        / seconds(lambda: command("predict", folder, "--draw", scratch / "out")),
+        "keras-paf evaluate, 400 photos": 400
+        / seconds(lambda: command("evaluate", DATA / "coco/val.json", folder)),
+    }
+
+
+def new_processes():
+    calls = {
+        "import tensorflow": partial(run_python, "-c", "import tensorflow"),
+        "first result, Python": partial(
+            run_python, "-c", "import keras_paf; keras_paf.predict('examples/soccer.jpg')"
+        ),
+        "first result, keras-paf predict": partial(command, "predict", "examples/soccer.jpg"),
+        "keras-paf --help": partial(command, "--help"),
+    }
+    return race(calls, rounds=2, calls=2)
+
+
+def wide_skeleton(random):
+    joints = 133
+    skeleton = Skeleton(
+        [f"j{n}" for n in range(joints)], [(max(n - 3, 0), n) for n in range(1, joints)]
+    )
+    engine = OnnxEngine(
+        bundled.NETWORKS["int8"], parser_graph(Description(skeleton)).SerializeToString()
+    )
+    pose = random.normal(size=(joints, 2)).cumsum(0)
+    return race(
+        {f"133 joints, {n} people": parser_call(engine, pose, n) for n in (3, 30)}, rounds=3
+    )
+
+
+def plot(parser_times, network_time):
+    _, axes = plt.subplots(figsize=(6, 3.4), layout="constrained")
+    axes.plot(COUNTS, [network_time] * len(COUNTS), "--", label="network, 384×512, int8")
+    axes.plot(COUNTS, parser_times, "o-", label="parser")
+    axes.set(xlabel="people", ylabel="ms", ylim=0)
+    axes.legend()
+    plt.savefig(ROOT / "docs/images/time_by_people.png", dpi=110)
+
+    _, axes = plt.subplots(figsize=(6, 3.8), layout="constrained")
+    rows = [
+        row
+        for row in json.loads(RESULTS.read_text())
+        if row["engine"] != "ONNX Runtime float32" or row["model"] != "keras_paf"
+    ]
+    for model in dict.fromkeys(row["model"] for row in rows):
+        own = [row for row in rows if row["model"] == model]
+        ours = model == "keras_paf"
+        label = (
+            "keras_paf, photo to people, by size" if ours else f"{model}, network only, two engines"
+        )
+        axes.plot(
+            [row["ms"] for row in own],
+            [row["AP"] for row in own],
+            "o-" if ours else "s:",
+            label=label,
+        )
+        for row in own * ours:
+            axes.annotate(
+                row["size"], (row["ms"], row["AP"]), (3, -11), textcoords="offset points", size=8
+            )
+    axes.set(
+        xscale="log", xlabel="ms on 2 cores", ylabel="AP (the peers': as published)", ylim=(0, 62)
+    )
+    axes.legend(fontsize=8, loc="lower right")
+    plt.savefig(ROOT / "docs/images/ap_by_time.png", dpi=110)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        show("One photo", single := one_photo(Path(scratch)), "ms")
+        show("Many photos", many_photos(Path(scratch)), "a second")
+    engine, pose = Predictor().engine, keras_paf.predict(three_people())[0].keypoints[:, :2]
+    parser_times = race({f"{count} people": parser_call(engine, pose, count) for count in COUNTS})
+    show("The parser on 48x64 maps", parser_times | wide_skeleton(np.random.default_rng(0)), "ms")
+    show("A new process", new_processes(), "ms")
+    show(
+        "Peak memory",
+        {f"{n} photos of mixed sizes": peak_megabytes(MIXED_SIZES, n) for n in (200, 2000)},
+        "MB",
+    )
+    plot(list(parser_times.values()), single["bare network, int8"])
+
+
+if __name__ == "__main__":
+    main()

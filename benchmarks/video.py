@@ -1,0 +1,130 @@
+"""Video: rate, memory, identities and smoothing.
+
+    python -m benchmarks.video
+
+The comparison with ByteTrack needs `pip install --no-deps trackers`.
+"""
+
+import itertools
+import tempfile
+from collections import deque
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import supervision
+
+import keras_paf
+from benchmarks.common import DATA, command, crowd, peak_megabytes, race, show, three_people
+from keras_paf import Poses, Predictor, Tracker, metrics
+from keras_paf.video import open_video
+from keras_paf.video.reader import read_frames
+
+STREET, CAMPUS = DATA / "video/street.avi", DATA / "video/TUD-Campus.mp4"
+DRAWN = "from keras_paf.cli import main; main(['predict', sys.argv[1], '--draw', sys.argv[2], '--csv', sys.argv[2] + '.csv'])"
+
+
+def rate_and_memory(scratch):
+    frames = [frame.pixels for frame in read_frames(STREET)]
+    entries = {
+        "predict on decoded frames, one at a time": lambda: [
+            keras_paf.predict(one) for one in frames
+        ],
+        "predict on decoded frames, as a list": partial(keras_paf.predict, frames),
+        "track": lambda: deque(keras_paf.track(STREET), 0),
+        "keras-paf predict --jsonl": partial(
+            command, "predict", STREET, "--jsonl", scratch / "a.jsonl"
+        ),
+        "keras-paf predict --draw": partial(command, "predict", STREET, "--draw", scratch / "out"),
+    }
+    rates = {name: 1000 * len(frames) / ms for name, ms in race(entries, rounds=3, calls=1).items()}
+    show("street.avi, 1280x720", rates, "frames a second")
+    memory = {}
+    for times in (1, 10):
+        with open_video(scratch / "long.mp4") as write:
+            for number, pixels in enumerate(frames * times):
+                write(pixels, number / 50)
+        memory[f"{times * len(frames)} frames"] = peak_megabytes(
+            DRAWN, scratch / "long.mp4", scratch / "out"
+        )
+    show("Peak memory, drawing too", memory, "MB")
+
+
+def byte_track(detections, **options):
+    from trackers import ByteTrackTracker
+
+    tracker = ByteTrackTracker(frame_rate=25, **options)
+    for poses in detections:
+        given = supervision.Detections(
+            poses.boxes, confidence=poses.scores, data={"row": np.arange(len(poses))}
+        )
+        kept = tracker.update(given)
+        kept = kept[kept.tracker_id >= 0]
+        yield poses[kept.data.get("row", [])].replace(ids=kept.tracker_id)
+
+
+def identities():
+    truth = metrics.read_mot(CAMPUS.with_suffix(".gt.txt"))
+    detections = list(keras_paf.track(CAMPUS, smooth=False))
+    print(
+        "\nTUD-Campus\n  keras_paf", metrics.evaluate_tracks(CAMPUS.with_suffix(".gt.txt"), CAMPUS)
+    )
+    print("  keras_paf, not smoothed", metrics.track_scores(truth, detections))
+    print("  ByteTrack", metrics.track_scores(truth, byte_track(detections)))
+    for least in (0.3, 0.4, 0.5):
+        tracked = byte_track(
+            detections, track_activation_threshold=least, high_conf_det_threshold=least
+        )
+        print(f"  ByteTrack, thresholds of {least}", metrics.track_scores(truth, tracked))
+
+
+def smoothing():
+    random, photo, predictor = np.random.default_rng(0), three_people(), Predictor(max_people=1)
+
+    def raw_and_smooth(frames):
+        tracker, raw = Tracker(), predictor(frames)
+        smooth = [tracker.update(poses) for poses in raw]
+        sure = np.all([poses.keypoints[0, :, 2] > 0.3 for poses in raw], axis=0)
+        return [
+            np.array([poses.keypoints[0, sure, :2] for poses in run])[10:] for run in (raw, smooth)
+        ]
+
+    photo[:, :120] = photo[:, 420:] = 128  # Leaves one player.
+    noisy = [
+        (photo + random.normal(0, 5, photo.shape)).clip(0, 255).astype(np.uint8) for _ in range(100)
+    ]
+    raw, smooth = raw_and_smooth(noisy)
+    figures = {
+        "jitter left, as distance from the mean": smooth.std(0).mean() / raw.std(0).mean(),
+        "jitter left, as change between frames": np.abs(np.diff(smooth, axis=0)).mean()
+        / np.abs(np.diff(raw, axis=0)).mean(),
+    }
+    step = 7  # Pixels a frame: about 1.3 m/s for this player at 30 frames a second.
+    raw, smooth = raw_and_smooth(
+        [
+            cv2.warpAffine(photo, np.float32([[1, 0, step * n - 100], [0, 1, 0]]), (640, 480))
+            for n in range(45)
+        ]
+    )
+    show(
+        "Smoothing",
+        figures | {"frames of lag at walking speed": (raw - smooth)[..., 0].mean() / step},
+    )
+
+    tracker, poses = Tracker(), predictor(photo)
+    still = crowd(poses[0].keypoints[:, :2], 10)
+    frames = itertools.cycle(
+        [
+            Poses(still + random.normal(0, 0.1, still.shape), np.ones(10), poses.skeleton)
+            for _ in range(50)
+        ]
+    )
+    show("Tracker and smoother", race({"10 people": lambda: tracker.update(next(frames))}), "ms")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        rate_and_memory(Path(folder))
+    smoothing()
+    identities()

@@ -1,0 +1,84 @@
+import json
+
+import cv2
+import numpy as np
+import onnx
+import pytest
+
+import keras_paf
+from keras_paf import InputError, Poses, Predictor, skeletons
+from keras_paf.inference.onnx_engine import open_session
+from tests.helpers import assert_same_people, python, tiny_network
+
+ALONE = """
+import json, os, sys
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import numpy as np, onnxruntime
+session = onnxruntime.InferenceSession(sys.argv[1])
+print(session.get_modelmeta().custom_metadata_map["keras_paf"])
+print(session.run(["keypoints"], {"pixels": np.zeros((1, 1, 1, 3), np.uint8)})[0].shape)
+"""
+
+
+def run(path, pixels):
+    session = open_session(path, 2)
+    values = session.run(None, {"pixels": pixels[None]})
+    return {
+        output.name: value[0] for output, value in zip(session.get_outputs(), values, strict=True)
+    }
+
+
+@pytest.mark.parametrize("zoom", [0.9, 1, 5.3])
+def test_any_size_gives_predicts_people(onnx_file, photo, zoom):
+    pixels = cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    outputs = run(onnx_file, pixels)
+    poses = Poses.from_export(outputs, skeletons.COCO)
+    assert_same_people(
+        poses, keras_paf.predict(pixels, precision="float32"), 0.005 * pixels.shape[1]
+    )
+    assert np.allclose(outputs["boxes"], poses.boxes)
+
+
+def test_it_is_valid_and_stands_alone(onnx_file):
+    onnx.checker.check_model(onnx_file)
+    description, shape = python(ALONE, onnx_file).splitlines()
+    assert json.loads(description)["skeleton"]["names"][0] == "nose"
+    assert shape == "(1, 0, 17, 3)"
+
+
+def test_predict_takes_it_with_every_option(onnx_file, photo):
+    options = {"size": 320, "mirror": True, "precision": "float32"}
+    found, expected = (
+        keras_paf.predict(photo, onnx_file, **options),
+        keras_paf.predict(photo, **options),
+    )
+    assert np.allclose(found.keypoints, expected.keypoints, atol=0.02)
+    with pytest.raises(InputError, match="calibrate"):
+        Predictor(onnx_file, precision="int8")
+
+
+@pytest.mark.parametrize("light", [True, False])
+def test_calibration_gives_8_bits_and_close_maps(bundled_model, tmp_path, photo, light):
+    model = (
+        bundled_model
+        if light
+        else tiny_network(skeletons.MPII, bgr=True, pixel_mean=(120.0, 110.0, 100.0))
+    )
+    path = keras_paf.export(
+        model, tmp_path / "fast.onnx", size=256, calibrate=[photo, photo[:, ::-1]]
+    )
+    rounded, exact = (
+        Predictor(path),
+        Predictor(None if light else model, size=256, precision="float32"),
+    )
+    assert rounded.engine.precision == "int8"
+    expected = exact.maps(photo).pafs
+    assert np.linalg.norm(rounded.maps(photo).pafs - expected) < 0.12 * np.linalg.norm(expected)
+    assert run(path, photo)["num_people"] >= 2 * light
+
+
+def test_other_files_are_refused(tmp_path):
+    for content in (b"", b"not a protobuf"):
+        (tmp_path / "other.onnx").write_bytes(content)
+        with pytest.raises(InputError, match=r"other\.onnx"):
+            Predictor(tmp_path / "other.onnx")

@@ -1,0 +1,100 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+import keras_paf
+from keras_paf import InputError, Poses, Skeleton, metrics, skeletons
+from keras_paf.labels import LabelledPhoto, Labels
+from keras_paf.labels.types import Individual
+from tests.helpers import SHARED, needs_data, people_at
+
+BODY = Skeleton(["left_shoulder", "right_hip", "knee"], [(0, 1), (1, 2)])
+TRUTH = np.array([[0, 0, 2], [30, 40, 2], [30, 100, 2]])  # Torso 50, thigh 60, box side 100.
+
+
+def labelled(skeleton, *people, head_size=np.nan):
+    individuals = [Individual.checked(one, len(skeleton), head_size=head_size) for one in people]
+    return Labels(skeleton, [LabelledPhoto(Path("a.jpg"), 1, individuals)])
+
+
+def test_a_worked_example():
+    found = Poses([TRUTH * [1, 1, 0.4] + [[0, 0, 0], [11, 0, 0], [27, 0, 0]]], [1], BODY)
+    # The second person is missed, which halves every score.
+    scores = metrics.score(labelled(BODY, TRUTH, TRUTH + [500, 0, 0], head_size=60), [found])
+    assert scores["PCK"] == pytest.approx(2 / 6)  # Within 20 pixels.
+    assert scores["PDJ"] == pytest.approx(1 / 6)  # Within 10.
+    assert scores["PCKh"] == pytest.approx(3 / 6)  # Within 30.
+    assert scores["PCP"] == pytest.approx(2 / 4)  # Within 25 and 30.
+    assert scores["PCKh_AUC"] == pytest.approx((51 + 32 + 6) / 51 / 6)  # In steps of 0.6 pixels.
+    assert scores["joints"]["knee"] == {
+        "labelled": 2,
+        "PCK": 0,
+        "PCKh": 0.5,
+        "PDJ": 0,
+        "MPII_AP": 0.5,
+    }
+    assert "default OKS sigma of 0.07" in scores["notes"][0]
+
+
+def test_mpii_map_counts_a_duplicate_as_false():
+    people = [TRUTH * [1, 1, 0.45], TRUTH * [1, 1, 0.4], TRUTH * [1, 1, 0.35] + [500, 0, 0]]
+    scores = metrics.score(
+        labelled(BODY, TRUTH, TRUTH + [500, 0, 0], head_size=20), [Poses(people, [1] * 3, BODY)]
+    )
+    assert scores["MPII_mAP"] == pytest.approx((1 + 2 / 3) / 2)  # Right, false, right.
+
+
+def test_perfect_empty_and_crowded():
+    hive = people_at([[100 * n, 0] for n in range(30)], BODY)
+    labels = labelled(BODY, *hive.keypoints)
+    assert [metrics.score(labels, [found])["AR"] for found in (hive, hive[:0])] == [1, 0]
+    assert metrics.score(labels, [hive])["PCKh"] is None
+    assert metrics.score(labelled(BODY), [hive])["AP"] is None
+
+
+def test_an_openpose_model_is_scored_by_name(people):
+    labels = labelled(skeletons.COCO, *np.ceil(people.keypoints))
+    assert metrics.score(labels, [people.to_skeleton(skeletons.OPENPOSE)])["AP"] == pytest.approx(1)
+
+
+def test_a_model_with_other_joints_is_refused(arrow_labels):
+    with pytest.raises(InputError, match="none of the labels' joints"):
+        keras_paf.evaluate(arrow_labels)
+
+
+@needs_data
+def test_ap_on_real_photos_and_by_plain_pycocotools(tmp_path):
+    path = SHARED / "coco/val.json"
+    scores = keras_paf.evaluate(
+        path, SHARED / "coco/images", results=tmp_path / "r.json", worst=tmp_path / "worst"
+    )
+    truth = COCO(path)
+    scorer = COCOeval(
+        truth, truth.loadRes(json.loads((tmp_path / "r.json").read_text())), "keypoints"
+    )
+    scorer.evaluate(), scorer.accumulate(), scorer.summarize()
+    assert list(scores.values())[:10] == pytest.approx(scorer.stats, abs=1e-3)
+    assert scores["AP"] > 0.231
+    assert len(list((tmp_path / "worst").iterdir())) == 20
+
+
+def test_track_scores_by_hand(tmp_path):
+    walker = people_at([100, 100], BODY)
+    left, top, right, bottom = walker.boxes[0]
+    rows = [
+        f"{frame},9,{left + 1},{top + 1},{right - left},{bottom - top},1" for frame in range(1, 6)
+    ]
+    (tmp_path / "gt.txt").write_text("\ufeff" + "\r\n".join([*rows, "", "1,3,0,0,5,5,0"]))
+    tracked = [
+        walker.replace(frame=frame, ids=[identity]) for frame, identity in enumerate([1, 1, 1, 2])
+    ]
+    scores = metrics.track_scores(metrics.read_mot(tmp_path / "gt.txt"), tracked)
+    # One switch and one miss in 5 boxes; 3 boxes of the best identity, of 5 true and 4 found.
+    assert scores == pytest.approx({"MOTA": 3 / 5, "IDF1": 6 / 9, "identity_switches": 1})
+    (tmp_path / "gt.txt").write_text("1,2,3")
+    with pytest.raises(InputError, match=r"gt\.txt: line 1"):
+        metrics.read_mot(tmp_path / "gt.txt")

@@ -1,0 +1,92 @@
+"""The scripts in training/ and examples/."""
+
+import importlib
+
+import cv2
+import numpy as np
+import pytest
+
+import keras_paf
+from keras_paf import labels, models
+from keras_paf.labels.types import Individual
+from tests.helpers import ROOT, SOCCER, tiny_network
+from training import fine_tune, light_coco, paper
+
+
+@pytest.fixture(scope="module")
+def players(tmp_path_factory):
+    """Records of one photo, model-labelled, three times over."""
+    poses = keras_paf.predict(SOCCER)
+    individuals = [Individual.checked(np.ceil(pose.keypoints), 17) for pose in poses]
+    photos = [labels.LabelledPhoto(SOCCER, n, individuals, poses.image_size) for n in range(3)]
+    folder = tmp_path_factory.mktemp("players") / "records"
+    return str(keras_paf.data.write_records(labels.Labels(poses.skeleton, photos), folder).folder)
+
+
+@pytest.fixture
+def example(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    return importlib.import_module
+
+
+def test_the_papers_recipe_and_its_rates(players, tmp_path):
+    options = "--weights none --stages 2 --crop 48 --batch-size 1 --epochs 1 --steps 2".split()
+    model = paper.main([players, str(tmp_path / "run"), "--val", players, *options])
+    rates = {
+        variable.path: float(optimizer.learning_rate)
+        for optimizer in model.optimizer.optimizers
+        for variable in optimizer._trainable_variables
+    }
+    paths = ["block1_conv1/kernel", "stage1_pafs/bias", "stage2_pafs/kernel", "stage2_pafs/bias"]
+    assert [rates[path] / 4e-5 for path in paths] == pytest.approx([1, 2, 4, 8])
+    assert len(keras_paf.load_model(tmp_path / "run/model.keras").outputs) == 4
+
+
+def test_the_light_recipe(players, tmp_path):
+    small = {
+        "stages": 1,
+        "size": 96,
+        "crop": 64,
+        "batch_size": 2,
+        "epochs": 1,
+        "steps_per_epoch": 2,
+    }
+    best = light_coco.train(players, tmp_path, players, start="scratch", **small)
+    assert keras_paf.load_model(best).name == "mobilenet_v2"
+
+
+def test_fine_tuning_leaves_the_base_alone(players, tmp_path, bundled_model):
+    fine_tune.main(
+        [players, str(tmp_path / "a.keras"), *"--size 96 --crop 64 --epochs 1 --steps 2".split()]
+    )
+    tuned = keras_paf.load_model(tmp_path / "a.keras")
+    kept = [
+        np.array_equal(tuned.get_layer(n).kernel, bundled_model.get_layer(n).kernel)
+        for n in ("Conv1", "neck8_in")
+    ]
+    assert kept == [True, False]
+
+
+def test_the_whole_path_from_records_to_a_served_vgg19(example, tmp_path):
+    assert example("end_to_end").main(tmp_path) >= 0.75
+
+
+def test_the_shapes_example(example, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "keras_paf.fitting.run.starting_model", lambda skeleton, _: (tiny_network(skeleton), 0.01)
+    )
+    example("train_shapes").main(tmp_path, steps_per_epoch=2)
+    assert (tmp_path / "drawn.png").exists()
+    assert (
+        models.describe(keras_paf.load_model(tmp_path / "run/model.keras")).skeleton.names[0]
+        == "tail"
+    )
+
+
+def test_the_webcam_example(example, photo, monkeypatch):
+    shown = []
+    monkeypatch.setattr(cv2, "imshow", lambda _, picture: shown.append(picture))
+    monkeypatch.setattr(cv2, "waitKey", lambda _: 27)
+    example("webcam").main([photo] * 3)
+    assert len(shown) == 1
+    assert not np.array_equal(shown[0], photo[..., ::-1])
