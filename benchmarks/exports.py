@@ -74,7 +74,9 @@ def speed(model, signatures, sessions):
         "SavedModel, 8 JPEGs, each": partial(
             signatures["serving_default"], images=tf.stack([file] * 8)
         ),
-        "SavedModel, 8 arrays, each": partial(signatures["pixels"], pixels=tf.stack([photo] * 8)),
+        "SavedModel, 8 arrays, each": partial(
+            signatures["pixels"], pixels=tf.constant(np.stack([photo] * 8))
+        ),
     }
     times = race(entries | batches, rounds=10, calls=4)
     show(

@@ -27,8 +27,8 @@ QUIET = {
 SIZES = (256, 384, 512, 640, 768)
 RESULTS = ROOT / "benchmarks/peers.json"
 
-# On all of COCO val2017, as their makers or their peers publish it.
-PUBLISHED_AP = {"YOLO26n-pose": 57.2, "YOLO11n-pose": 50.0, "OpenPose": 48.6}
+# As their makers publish it: YOLO on val2017, OpenPose on test-dev with several scales.
+PUBLISHED_AP = {"YOLO26n-pose": 57.2, "YOLO11n-pose": 50.0, "OpenPose": 61.8}
 
 
 def install(folder):

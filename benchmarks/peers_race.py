@@ -12,6 +12,7 @@ import torch
 import ultralytics
 import yaml
 from controlnet_aux.open_pose.model import bodypose_model
+from ultralytics.nn.tasks import yaml_model_load
 
 import keras_paf
 from benchmarks.common import race, three_people
@@ -19,7 +20,7 @@ from keras_paf.threads import CORES
 
 
 def export_yolo(family):
-    config = ultralytics.nn.tasks.yaml_model_load(f"{family}n-pose.yaml")
+    config = yaml_model_load(f"{family}n-pose.yaml")
     Path(f"{family}n-pose.yaml").write_text(
         yaml.safe_dump({**config, "nc": 1})
     )  # People only, as published.

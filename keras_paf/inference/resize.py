@@ -33,5 +33,7 @@ def fit(photo: Upright, size: int) -> tuple[np.ndarray, np.ndarray]:
 def pad(pixels: np.ndarray, description: Description) -> np.ndarray:
     """A batch of one, padded right and below as the network needs."""
     below, right = (grid.round_up(side, description.multiple) - side for side in pixels.shape[:2])
+    if not below and not right:
+        return pixels[None]
     colour = description.padding_colour
     return cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=colour)[None]

@@ -20,29 +20,32 @@ def group_peaks(ends: tf.Tensor, joints: int, slots: tf.Tensor) -> tf.Tensor:
         (joints * slots,), for each peak the number of one peak that stands for its group.
     """
     alone = tf.range(joints * slots, dtype=tf.int64)
-    no_rank = tf.fill(tf.shape(alone), tf.shape(ends, tf.int64)[0])
+    count = tf.shape(ends, tf.int64)[0]
+    no_rank, bits = tf.fill(tf.shape(alone), count), _joint_bits(joints)
 
-    def merge_best(ends: tf.Tensor, group: tf.Tensor, held: tf.Tensor) -> tuple:
-        rank = tf.range(tf.shape(ends, tf.int64)[0])[:, None]
-        best = tf.tensor_scatter_nd_min(no_rank, ends[:, :, None], tf.concat([rank, rank], 1))
-        # The difference is 0 at an end for which this link is the best, and below 0 otherwise.
-        taken = tf.gather_nd(ends, tf.where(tf.reduce_min(tf.gather(best, ends) - rank, 1) == 0))
-        stays, goes = tf.split(taken, 2, axis=1)
+    # The time goes on the number of ops, not on their sizes, so `rank` is shaped as `ends` is.
+    def merge_best(ends: tf.Tensor, rank: tf.Tensor, group: tf.Tensor, held: tf.Tensor) -> tuple:
+        best = tf.tensor_scatter_nd_min(no_rank, tf.expand_dims(ends, 2), rank)
+        # The difference is 0 at an end for which this link is the best, and above 0 otherwise.
+        stays, goes = tf.split(tf.gather_nd(ends, _zero_rows(rank - tf.gather(best, ends))), 2, 1)
         renamed = tf.tensor_scatter_nd_update(alone, goes, tf.squeeze(stays, 1))
         held = tf.tensor_scatter_nd_add(held, stays, tf.gather_nd(held, goes))
         ends = tf.gather(renamed, ends)
-        shared = tf.bitwise.bitwise_and(*tf.unstack(tf.gather(held, ends), 2, axis=1))
-        possible = tf.where(tf.reduce_max(shared, axis=1) == 0)
-        return tf.gather_nd(ends, possible), tf.gather(renamed, group), held
+        both = tf.reshape(tf.gather(held, ends), [-1, 2 * bits.shape[1]])
+        left = _zero_rows(tf.bitwise.bitwise_and(*tf.split(both, 2, axis=1)))
+        return tf.gather_nd(ends, left), tf.gather_nd(rank, left), tf.gather(renamed, group), held
 
-    bits = _joint_bits(joints)
-    _, group, _ = tf.while_loop(
-        lambda ends, *_: tf.shape(ends)[0] > 0,
+    _, _, group, _ = tf.while_loop(
+        lambda ends, *_: tf.cast(tf.size(ends, tf.int64), tf.bool),
         merge_best,
-        (ends, alone, tf.gather(bits, alone // slots)),
-        tuple(map(tf.TensorShape, ([None, 2], [None], [None, bits.shape[1]]))),
+        (ends, tf.stack([tf.range(count)] * 2, axis=1), alone, tf.gather(bits, alone // slots)),
+        tuple(map(tf.TensorShape, ([None, 2], [None, 2], [None], [None, bits.shape[1]]))),
     )
     return group
+
+
+def _zero_rows(values: tf.Tensor) -> tf.Tensor:
+    return tf.where(tf.reduce_max(values, axis=1) == 0)
 
 
 def _joint_bits(joints: int) -> np.ndarray:
