@@ -13,7 +13,7 @@ from keras_paf.version import __version__
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
-    from keras_paf import data, labels, losses, metrics, models, results, skeletons
+    from keras_paf import data, fitting, labels, losses, metrics, models, results, skeletons, video
     from keras_paf.drawing import draw
     from keras_paf.errors import InputError
     from keras_paf.exporting import export
@@ -37,6 +37,7 @@ __all__ = [
     "draw",
     "evaluate",
     "export",
+    "fitting",
     "labels",
     "load_model",
     "losses",
@@ -47,6 +48,7 @@ __all__ = [
     "skeletons",
     "track",
     "train",
+    "video",
 ]
 
 _HOMES = {

@@ -18,6 +18,7 @@ import tensorflow as tf
 from keras_paf import data, losses, models
 from keras_paf.errors import TrainingDiverged
 from keras_paf.files import atomic
+from keras_paf.fitting.starts import build_state
 
 
 def train(strategy, model, args):
@@ -75,9 +76,7 @@ def main():
         skeleton = data.Records.open(args.records).skeleton
         model = models.load_model(args.start) if args.start else models.mobilenet_v2(skeleton)
         model.compile(args.optimizer, losses.MaskedL2(), jit_compile=False)
-        model.optimizer.build(model.trainable_variables)
-        blank = [tf.zeros([1, 1, 1, output.shape[-1]]) for output in model.outputs]
-        model.compute_loss(y=blank, y_pred=blank)  # Makes the loss's own metrics, inside the scope.
+        build_state(model)
     train(strategy, model, args)
 
 

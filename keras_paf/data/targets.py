@@ -73,18 +73,25 @@ def make_weights(
         ignored: (rows, columns, 1), true in crowds and on people without keypoints.
         known_joints: (joints,), false for a joint that this photo's set never labels.
     """
-    joints = len(description.skeleton)
-    known_limbs = tf.reduce_all(tf.gather(known_joints, description.skeleton.limb_ends), axis=1)
-    presence, lengths = heatmaps[..., :joints], tf.sqrt(pafs[..., ::2] ** 2 + pafs[..., 1::2] ** 2)
+    known_limbs = tf.gather(known_joints, description.skeleton.limb_ends.repeat(2, axis=0))
     if description.background:
-        presence = tf.pad(presence, [[0, 0], [0, 0], [0, 1]])
         known_joints = tf.concat([known_joints, [tf.reduce_all(known_joints)]], axis=0)
-    heatmap_weights = tf.cast(known_joints & (~ignored | (presence > LABELLED)), tf.float32)
-    limb_weights = tf.cast(known_limbs & (~ignored | (lengths > LABELLED)), tf.float32)
-    if style.balanced:
-        heatmap_weights *= 600 * (1 + 2 * presence)
-        limb_weights *= 100 * (1 + lengths)
-    return heatmap_weights, tf.reshape(tf.stack([limb_weights] * 2, axis=-1), tf.shape(pafs))
+    is_joint = np.arange(description.heatmap_channels) < len(description.skeleton)
+    # A matrix sums each x and y pair far faster than slicing the channels would.
+    pairs = np.kron(np.eye(len(description.skeleton.limbs)), np.ones((2, 2))).astype(np.float32)
+    lengths = tf.sqrt(tf.tensordot(tf.square(pafs), pairs, 1))
+    outside = 1 - tf.cast(ignored, tf.float32)
+
+    def weigh(strength: tf.Tensor, known: tf.Tensor, base: float, gain: float) -> tf.Tensor:
+        taught = tf.maximum(outside, tf.cast(strength > LABELLED, tf.float32)) * tf.cast(
+            known, tf.float32
+        )
+        return taught * (base + base * gain * strength) if style.balanced else taught
+
+    return (
+        weigh(heatmaps * is_joint, known_joints, base=600, gain=2),
+        weigh(lengths, tf.reduce_all(known_limbs, axis=1), base=100, gain=1),
+    )
 
 
 def _heatmaps(keypoints: tf.Tensor, sigmas: tf.Tensor, axes: tuple) -> tf.Tensor:
@@ -92,7 +99,12 @@ def _heatmaps(keypoints: tf.Tensor, sigmas: tf.Tensor, axes: tuple) -> tf.Tensor
     labelled = tf.where(keypoints[..., 2] > 0)
     x, y, _ = tf.unstack(tf.gather_nd(keypoints, labelled)[..., None, None], 3, axis=1)
     spread = 2 * tf.gather(sigmas, labelled[:, 0])[:, None, None] ** 2
-    bumps = tf.exp(-tf.square(axes[0] - x) / spread) * tf.exp(-tf.square(axes[1] - y) / spread)
+    # The floor keeps the product from becoming subnormal, which is very slow.
+    across, down = (
+        tf.maximum(-tf.square(axis - at) / spread, -20)
+        for axis, at in zip(axes, (x, y), strict=True)
+    )
+    bumps = tf.exp(across) * tf.exp(down)
     highest = tf.math.unsorted_segment_max(bumps, labelled[:, 1], keypoints.shape[1])
     return tf.transpose(tf.where(highest > 1e-6, highest, 0.0), [1, 2, 0])
 

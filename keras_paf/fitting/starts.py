@@ -54,6 +54,14 @@ def compile_for(model: keras.Model, rate: float, steps: int, loss: str) -> None:
     if any(layer.compute_dtype == "float16" for layer in model.layers):
         optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
     model.compile(optimizer, losses.for_outputs(model, loss), jit_compile=False)
+    build_state(model)
+
+
+def build_state(model: keras.Model) -> None:
+    """Make the optimiser's and the loss's variables now, which saves tracing the step twice."""
+    model.optimizer.build(model.trainable_variables)
+    blank = [tf.zeros([1, 1, 1, output.shape[-1]]) for output in model.outputs]
+    model.compute_loss(y=blank, y_pred=blank)
 
 
 def _inherit(source: keras.Model, model: keras.Model) -> bool:

@@ -29,7 +29,7 @@ def files_in(folder):
 
 def test_one_bad_file_is_reported_and_the_rest_done(capsys):
     Path("in/bad.jpg").write_text("text")
-    assert main("predict in lost.jpg --json r.json --draw out --openpose op".split()) == 1
+    assert main(["predict", "in", "lost.jpg", "--json", "r.json", "--draw", "out", "--openpose", "op"]) == 1
     errors = capsys.readouterr().err
     assert "bad.jpg: it is not" in errors
     assert "lost.jpg: No such file" in errors
@@ -63,7 +63,7 @@ def test_nothing_is_overwritten(arguments):
 
 
 def test_a_second_run_does_not_read_the_firsts_pictures():
-    assert [main("predict in --draw in/out".split()) for _ in range(2)] == [0, 0]
+    assert [main(["predict", "in", "--draw", "in/out"]) for _ in range(2)] == [0, 0]
     assert len(files_in("in/out")) == 3
 
 
@@ -79,7 +79,7 @@ def test_ctrl_c_leaves_valid_files(photo, monkeypatch, capsys):
     monkeypatch.setattr(Job, "_add_rows", interrupt)
     assert (
         main(
-            "predict clip.mp4 --draw out --json r.json --jsonl r.jsonl --mot m.txt --openpose op".split()
+            ["predict", "clip.mp4", "--draw", "out", "--json", "r.json", "--jsonl", "r.jsonl", "--mot", "m.txt", "--openpose", "op"]
         )
         == 130
     )

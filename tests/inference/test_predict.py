@@ -13,7 +13,7 @@ from keras_paf import InputError, Predictor, Skeleton, bundled, maps, skeletons
 from keras_paf.data import make_targets
 from keras_paf.description import Description
 from keras_paf.inference import cache
-from tests.helpers import SOCCER, assert_same_people, encoded, python, tiny_network
+from tests.helpers import SOCCER, encoded, python, tiny_network
 
 
 def test_the_three_players(photo):

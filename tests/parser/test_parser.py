@@ -79,14 +79,14 @@ def test_greedy_links_are_the_optimal_ones_on_a_clear_tree():
 
 
 def test_joints_in_one_place_stay_together():
-    skeleton = Skeleton("a b c".split(), [(0, 1), (1, 2)])
+    skeleton = Skeleton(["a", "b", "c"], [(0, 1), (1, 2)])
     found, _ = run(*maps_of(np.array([[[50.0, 50], [50, 50], [90, 50]]]), skeleton), skeleton)
     assert found.shape == (1, 3, 3)
     assert (found[..., 2] > 0).all()
 
 
 def test_an_extra_limb_bridges_a_hidden_joint_which_is_placed_between():
-    skeleton = Skeleton("a b c".split(), [(0, 1), (1, 2), (0, 2)])
+    skeleton = Skeleton(["a", "b", "c"], [(0, 1), (1, 2), (0, 2)])
     found, _ = run(
         *maps_of(np.array([[[50.0, 50], [0, 0], [90, 50]]]), skeleton, seen=[1, 0, 1]), skeleton
     )

@@ -1,0 +1,82 @@
+"""The docs' python and bash blocks, run as typed, in order, on small stand-ins for the reader's files."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import keras_paf
+from keras_paf import Skeleton
+from keras_paf.cli import main
+from keras_paf.fitting import run
+from tests.helpers import ROOT, SOCCER, tiny_network, write_clip
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.fixture
+def readers_folder(tmp_path, monkeypatch, arrow_labels, photo):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples", ignore=shutil.ignore_patterns("web"))
+    shutil.copytree(arrow_labels.parent, "images")
+    for name in ("train.json", "val.json"):
+        shutil.copy(arrow_labels, name)
+    write_clip(Path("walk.mp4"), [photo] * 3)
+    Path("walk.gt.txt").write_text("1,1,30,90,70,200\n")
+    Path("photos").mkdir()
+    poses = keras_paf.predict(shutil.copy(SOCCER, "photos"))
+    labels = {
+        "images": [{"id": 1, "file_name": SOCCER.name}],
+        "annotations": [
+            {"image_id": 1, "keypoints": np.ceil(one).ravel().tolist()} for one in poses.keypoints
+        ],
+        "categories": [{"id": 1, "keypoints": poses.skeleton.names}],
+    }
+    Path("people.json").write_text(json.dumps(labels))
+
+    # Other tests train and export the real networks.
+    monkeypatch.setattr(run, "starting_model", lambda skeleton, _: (tiny_network(skeleton), 0.01))
+    monkeypatch.setattr(run, "FEWEST_STEPS", 1)
+    monkeypatch.setattr(keras_paf.models, "mobilenet_v2", tiny_network)
+    load = keras_paf.models.load_model
+    monkeypatch.setattr(
+        keras_paf.models,
+        "load_model",
+        lambda path: load(path) if path else tiny_network(poses.skeleton),
+    )
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if re.search("```(python|bash)", p.read_text())], ids=lambda p: p.name
+)
+def test_blocks_run(page, readers_folder):
+    names = {}
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
+        if language == "python":
+            exec(block, names)
+        elif language == "json":
+            assert len(Skeleton.from_dict(json.loads(block))) > 1
+        elif language == "bash":
+            for program, *arguments in map(shlex.split, re.split(r"\n|&&", block.strip())):
+                assert program in ("pip", "pytest") or (program, main(arguments)) == (
+                    "keras-paf",
+                    0,
+                )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        assert not heading or f"# {heading.replace('-', ' ')}\n" in linked.read_text().lower()
+
+
+def test_the_api_page_names_real_things():
+    first_cells = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
+    for name in re.findall(r"`(.*?)`", "".join(first_cells)):
+        assert callable(eval(f"keras_paf.{name}"))
