@@ -96,9 +96,7 @@ def main():
         predictor = Predictor(**options)
         scores = coco_scores(val, predictor([photo.path for photo in val.photos]))
         shown = " ".join(f"{key} {100 * value:.1f}" for key, value in list(scores.items())[:6])
-        print(
-            f"{name}: {shown}; {sum(map(len, predictor(nobody)))} people in {len(nobody)} photos of nobody"
-        )
+        print(f"{name}: {shown}; {sum(map(len, predictor(nobody)))} ghosts in {len(nobody)} photos")
     show("The parser on maps made from the labels", on_true_maps(val), "AP")
     show("Matching on a tree of 16 limbs", greedy_and_optimal(val), "AP")
 

@@ -30,7 +30,7 @@ def three_people(width=640, height=480):
 
 
 def race(entries, rounds=12, calls=8):
-    """Each entry's median milliseconds. They take turns, so a slow spell of the machine hits all."""
+    """Each entry's median milliseconds. They take turns, so a slow spell hits all."""
     times = {name: [] for name in entries}
     for _ in range(rounds):
         for name, call in entries.items():

@@ -17,7 +17,15 @@ from pathlib import Path
 import keras_paf
 from benchmarks.common import ROOT, coco
 
-PACKAGES = ["ultralytics", "controlnet-aux", "onnx", "onnxslim", "onnxruntime", "platformdirs", "scipy"]
+PACKAGES = [
+    "ultralytics",
+    "controlnet-aux",
+    "onnx",
+    "onnxslim",
+    "onnxruntime",
+    "platformdirs",
+    "scipy",
+]
 QUIET = {
     "YOLO_OFFLINE": "1",
     "YOLO_AUTOINSTALL": "false",

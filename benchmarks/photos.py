@@ -119,7 +119,7 @@ def wide_skeleton(random):
 
 def plot(parser_times, network_time):
     _, axes = plt.subplots(figsize=(6, 3.4), layout="constrained")
-    axes.plot(COUNTS, [network_time] * len(COUNTS), "--", label="network, 384×512, int8")
+    axes.plot(COUNTS, [network_time] * len(COUNTS), "--", label="network, 384x512, int8")
     axes.plot(COUNTS, parser_times, "o-", label="parser")
     axes.set(xlabel="people", ylabel="ms", ylim=0)
     axes.legend()

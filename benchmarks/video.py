@@ -22,7 +22,10 @@ from keras_paf.video import open_video
 from keras_paf.video.reader import read_frames
 
 STREET, CAMPUS = DATA / "video/street.avi", DATA / "video/TUD-Campus.mp4"
-DRAWN = "from keras_paf.cli import main; main(['predict', sys.argv[1], '--draw', sys.argv[2], '--csv', sys.argv[2] + '.csv'])"
+DRAWN = """
+from keras_paf.cli import main
+main(["predict", sys.argv[1], "--draw", sys.argv[2], "--csv", sys.argv[2] + ".csv"])
+"""
 
 
 def rate_and_memory(scratch):

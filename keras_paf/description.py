@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from keras_paf.errors import InputError, require_positive, require_version
@@ -40,10 +41,12 @@ class Description:
 
     def __post_init__(self) -> None:
         require_positive(max_people=self.max_people, stride=self.stride, multiple=self.multiple)
-        if not self.stride <= self.size <= MAX_SIZE or self.size != int(self.size):
-            raise InputError(
-                f"size must be a whole number from {self.stride} to {MAX_SIZE}, not {self.size}"
-            )
+        for name in ("size", "max_people"):
+            if not isinstance(getattr(self, name), Integral):
+                raise InputError(f"{name} must be a whole number, not {getattr(self, name)!r}")
+            object.__setattr__(self, name, int(getattr(self, name)))  # NumPy's have no JSON form.
+        if not self.stride <= self.size <= MAX_SIZE:
+            raise InputError(f"size must be from {self.stride} to {MAX_SIZE}, not {self.size}")
         if not 0 <= self.min_score <= 1:
             raise InputError(f"min_score must be from 0 to 1, not {self.min_score}")
 

@@ -5,7 +5,7 @@ import os
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from keras_paf import grid
 from keras_paf.errors import InputError, blame
-from keras_paf.files import PathLike, atomic
+from keras_paf.files import SIGNATURE, PathLike, atomic
 
 ImageLike = PathLike | bytes | np.ndarray | Image.Image
 
@@ -66,6 +66,8 @@ def read(image: ImageLike, at_least: int | None = None) -> Upright:
                 file.draft(None, (width, height))
             ImageOps.exif_transpose(file, in_place=True)
             return Upright(_to_rgb(file), header.width, header.height)
+    elif isinstance(image, Iterator):
+        raise InputError("this is an iterator, not an image; pass a list, or use Predictor.stream")
     else:
         pixels = _from_array(np.asarray(image))
     return Upright(pixels, pixels.shape[1], pixels.shape[0])
@@ -78,7 +80,16 @@ def read_header(image: PathLike | bytes) -> Header:
 
 def write(path: PathLike, pixels: np.ndarray) -> None:
     with atomic(path) as scratch, blame(path):
-        Image.fromarray(pixels).save(scratch, quality=90, compress_level=1)
+        exif = Image.Exif()
+        exif[ExifTags.Base.Software] = SIGNATURE
+        Image.fromarray(pixels).save(scratch, quality=90, compress_level=1, exif=exif)
+
+
+def is_signed(path: PathLike) -> bool:
+    """Whether `write` made this file."""
+    with suppress(InputError), _open(path) as file:
+        return file.getexif().get(ExifTags.Base.Software) == SIGNATURE
+    return False
 
 
 def find(folder: PathLike, suffixes: set[str] = SUFFIXES) -> list[Path]:
@@ -124,10 +135,10 @@ def _header(file: Image.Image) -> Header:
 
 
 def _to_rgb(image: Image.Image) -> np.ndarray:
-    if image.mode == "F":
-        raise InputError("its pixels are floats of no known range; save it with 8 or 16 bits")
-    if image.mode.startswith("I"):  # Pillow would clip these to white, not scale them.
-        return _from_array(np.asarray(image).clip(0, 65535).astype(np.uint16))
+    if image.mode in ("F", "I"):
+        raise InputError("its 32-bit pixels have no known range; save it with 8 or 16 bits")
+    if image.mode.startswith("I;16"):  # Pillow would clip these to white, not scale them.
+        return _from_array(np.asarray(image).astype(np.uint16))
     if image.mode == "P":
         image = image.convert("RGBA")
     return _from_array(np.asarray(image if image.mode == "RGB" else image.convert("RGB")))

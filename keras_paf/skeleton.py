@@ -211,7 +211,7 @@ def keypoint_categories(content: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 def coco_limbs(category: Mapping[str, Any]) -> list[Pair]:
     """A category's limbs, counted from 0. COCO counts from 1, but some tools write a 0."""
-    limbs = category.get("skeleton") or []
+    limbs = [[int(end) for end in limb] for limb in category.get("skeleton") or []]
     first = 0 if any(0 in limb for limb in limbs) else 1
     for limb in limbs:
         if len(limb) != 2 or not all(0 <= end - first < len(category["keypoints"]) for end in limb):

@@ -1,4 +1,4 @@
-"""The docs' python and bash blocks, run as typed, in order, on small stand-ins for the reader's files."""
+"""The docs' python and bash blocks, run as typed, on small stand-ins for the reader's files."""
 
 import json
 import re

@@ -58,6 +58,8 @@ def test_a_large_jpeg_is_decoded_small():
 def test_arrays_say_what_to_pass(small):
     with pytest.raises(InputError, match="uint8"):
         images.read(small / 255)
+    with pytest.raises(InputError, match="no known range"):
+        images.read(Image.fromarray(small).convert("I"))
     with pytest.raises(InputError, match="transpose"):
         images.read(small.transpose(2, 0, 1))
 

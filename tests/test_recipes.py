@@ -30,7 +30,20 @@ def example(monkeypatch):
 
 
 def test_the_papers_recipe_and_its_rates(players, tmp_path):
-    options = ["--weights", "none", "--stages", "2", "--crop", "48", "--batch-size", "1", "--epochs", "1", "--steps", "2"]
+    options = [
+        "--weights",
+        "none",
+        "--stages",
+        "2",
+        "--crop",
+        "48",
+        "--batch-size",
+        "1",
+        "--epochs",
+        "1",
+        "--steps",
+        "2",
+    ]
     model = paper.main([players, str(tmp_path / "run"), "--val", players, *options])
     rates = {
         variable.path: float(optimizer.learning_rate)
@@ -57,7 +70,11 @@ def test_the_light_recipe(players, tmp_path):
 
 def test_fine_tuning_leaves_the_base_alone(players, tmp_path, bundled_model):
     fine_tune.main(
-        [players, str(tmp_path / "a.keras"), *["--size", "96", "--crop", "64", "--epochs", "1", "--steps", "2"]]
+        [
+            players,
+            str(tmp_path / "a.keras"),
+            *["--size", "96", "--crop", "64", "--epochs", "1", "--steps", "2"],
+        ]
     )
     tuned = keras_paf.load_model(tmp_path / "a.keras")
     kept = [

@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -7,7 +8,7 @@ from keras_paf.joint_names import joint_sources, match_names
 
 
 def chain(*names, **options):
-    return Skeleton(names, list(zip(names, names[1:], strict=False)), **options)
+    return Skeleton(names, pairwise(names), **options)
 
 
 def test_presets():
@@ -21,7 +22,8 @@ def test_presets():
 @pytest.mark.parametrize(
     "pair",
     ["left_eye right_eye", "LEye REye", "LEFT-EYE RIGHT-EYE", "eye.L eye.R", "leftear rightear",
-     "lwri rwri", "LWRIST RWRIST", "wingL wingR", "l_paw r_paw", "front_left_paw front_right_paw", "L1 R1"],
+     "lwri rwri", "LWRIST RWRIST", "wingL wingR", "l_paw r_paw",
+     "front_left_paw front_right_paw", "L1 R1"],
 )  # fmt: skip
 def test_mirror_pairs_come_from_names(pair):
     assert chain("leg", "rear", *pair.split()).mirror_pairs == ((2, 3),)

@@ -29,8 +29,8 @@ class Job:
         self._stop = threading.Event()
         self._done = self._people = self._failures = 0
 
-    def run(self, sources: Sequence[Source]) -> bool:
-        """Do the photos, then the videos. Returns whether every input was read in full."""
+    def run(self, sources: Sequence[Source]) -> int:
+        """Do the photos, then the videos. Returns the number of inputs that failed."""
         with self._finishing_on_interrupt(), ExitStack() as stack:
             self._tables = [
                 stack.enter_context(results.open_table(path, kind, self.predictor.skeleton))
@@ -42,7 +42,7 @@ class Job:
                 if source.is_video and not self._stop.is_set():
                     self._do_video(source)
             if not self._done:  # Empty tables must not replace those of an earlier run.
-                raise InputError("no input could be read, so nothing was written")
+                raise InputError("no input could be done")
         cut_short = self._failures or self._stop.is_set()
         print(
             f"Found {self._people} people in {self._done} photos or frames."
@@ -50,7 +50,7 @@ class Job:
         )
         if self._stop.is_set():
             raise KeyboardInterrupt
-        return not self._failures
+        return self._failures
 
     def _do_photos(self, photos: list[Source]) -> None:
         done = (
@@ -60,14 +60,14 @@ class Job:
         )
         shown = tqdm(photos, unit="photo", disable=None if len(photos) > 1 else True)
         for source, poses in zip(shown, done, strict=True):
-            if isinstance(poses, InputError):
+            if isinstance(poses, Exception):
                 self._report(poses)
             else:
                 self._add_rows(source, poses)
             if self._stop.is_set():
                 break
 
-    def _do_photo(self, source: Source) -> Poses | InputError:
+    def _do_photo(self, source: Source) -> Poses | Exception:
         path = Path(str(source.given))
         try:
             maps = self.predictor.maps(path)
@@ -75,9 +75,9 @@ class Job:
             if drawn := self.outputs.drawn(source):
                 shown = {"maps": maps, "show": self.outputs.show} if self.outputs.show else {}
                 images.write(drawn, draw(path, poses, **shown))  # type: ignore[arg-type]
-        except InputError as error:
+            self._write_frame_files(source, poses)
+        except (InputError, OSError) as error:
             return error
-        self._write_frame_files(source, poses)
         return poses
 
     def _do_video(self, source: Source) -> None:
@@ -98,7 +98,7 @@ class Job:
                         write(frame.pixels, frame.time)
                     if self._stop.is_set():
                         break
-            except InputError as error:
+            except (InputError, OSError) as error:
                 self._report(error)
 
     def _write_frame_files(self, source: Source, poses: Poses) -> None:
@@ -113,7 +113,7 @@ class Job:
         for write in self._tables:
             write(poses, str(source.given))
 
-    def _report(self, error: InputError) -> None:
+    def _report(self, error: Exception) -> None:
         self._failures += 1
         tqdm.write(f"keras-paf: {error}", file=sys.stderr)
 

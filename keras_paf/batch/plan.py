@@ -1,6 +1,7 @@
 """Which inputs there are, and where each one's outputs go."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,22 +12,11 @@ from keras_paf.errors import InputError
 from keras_paf.files import PathLike, protect_inputs
 
 VIDEO_SUFFIXES = {
-    ".mp4",
-    ".m4v",
-    ".mov",
-    ".avi",
-    ".mkv",
-    ".webm",
-    ".mpg",
-    ".mpeg",
-    ".mts",
-    ".ts",
-    ".wmv",
-    ".flv",
-    ".ogv",
-    ".3gp",
-    ".gif",
+    f".{name}"
+    for name in "mp4 m4v mov 3gp avi mkv webm mpg mpeg mts ts wmv flv ogv mxf h264 hevc gif".split()
 }
+UNREADABLE_SUFFIXES = {".heic", ".heif"}  # Listed in a folder, so that each is reported.
+SIGNABLE_SUFFIXES = images.SUFFIXES - {".bmp", ".ppm"}
 
 
 @dataclass(frozen=True)
@@ -57,8 +47,8 @@ class Outputs:
 
     def drawn(self, source: Source) -> Path | None:
         suffix = ".mp4" if source.is_video else Path(str(source.given)).suffix
-        known = source.is_video or suffix.lower() in images.SUFFIXES
-        name = source.stem.removesuffix(suffix) + (suffix if known else ".jpg")
+        known = source.is_video or suffix.lower() in SIGNABLE_SUFFIXES
+        name = source.stem.removesuffix(suffix) + (suffix if known else ".png")
         return self.draw and self.draw / name
 
     def for_frame(self, source: Source, frame: int | None) -> tuple[Path | None, Path | None]:
@@ -84,6 +74,11 @@ class Outputs:
         read = [*also_read, *(source.given for source in sources if isinstance(source.given, Path))]
         written = [path for s in sources for path in (self.drawn(s), *self.for_frame(s, None))]
         protect_inputs(read, [*self.tables.values(), *written])
+        for path in filter(None, map(self.drawn, sources)):
+            if path.exists() and not _is_ours(path):
+                raise InputError(
+                    f"{path}: it exists, and is not an earlier drawing; choose another folder"
+                )
 
 
 def find_sources(inputs: Sequence[str], outputs: Outputs) -> list[Source]:
@@ -112,16 +107,26 @@ def find_sources(inputs: Sequence[str], outputs: Outputs) -> list[Source]:
 
 def _name(given: Path | int, root: str) -> str:
     if isinstance(given, int):
-        return f"camera{given}"
+        return time.strftime(f"camera{given}_%Y%m%d_%H%M%S")  # A recording can't be made again.
     return os.path.relpath(given, root) if given.exists() else given.name
 
 
 def _in_folder(folder: Path, outputs: Outputs) -> list[Path]:
-    """A folder's photos and videos, but for what an earlier run wrote into a folder within it."""
-    home = folder.resolve()
-    inner = [out.resolve() for out in outputs.folders if home in out.resolve().parents]
-    files = images.find(folder, images.SUFFIXES | VIDEO_SUFFIXES)
-    files = [file for file in files if not any(map(file.resolve().is_relative_to, inner))]
+    """A folder's photos and videos, but for those that an earlier run wrote to these outputs."""
+    places = [place.resolve() for place in outputs.folders]
+    files = [
+        file
+        for file in images.find(folder, images.SUFFIXES | VIDEO_SUFFIXES | UNREADABLE_SUFFIXES)
+        if not (any(map(file.resolve().is_relative_to, places)) and _is_ours(file))
+    ]
     if not files:
         raise InputError(f"{folder}: it holds no photos or videos")
     return files
+
+
+def _is_ours(path: Path) -> bool:
+    if path.suffix != ".mp4":
+        return images.is_signed(path)
+    from keras_paf.video import reader
+
+    return reader.is_signed(path)

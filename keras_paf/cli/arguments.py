@@ -6,8 +6,8 @@ from typing import Any
 
 Commands = Any  # argparse keeps this type private.
 
-# A command's function returns true if it did its work but some input failed.
-Run = Callable[[argparse.Namespace], object]
+# A command's function may return the number of inputs that failed while the rest were done.
+Run = Callable[[argparse.Namespace], int | None]
 
 SELECTION = ("size", "min_score", "max_people")
 PREDICTOR = (*SELECTION, "scales", "mirror", "device", "precision")

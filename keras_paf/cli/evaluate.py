@@ -29,26 +29,23 @@ def register(commands: Commands) -> None:
 
 def evaluate(args: argparse.Namespace) -> None:
     """Score a model on labelled photos, or its tracks on a labelled video."""
-    from keras_paf import images, metrics
+    from keras_paf import labels, metrics
 
-    inputs = [
-        args.labels,
-        args.images,
-        *images.find(args.images),
-        *given(args, "model", "skeleton").values(),
-    ]
-    protect_inputs(inputs, [args.json, args.results])
-    for_photos, options = given(args, "skeleton", "results", "worst"), given(args, *PREDICTOR)
-    if not args.labels.lower().endswith(".txt"):
-        scores = metrics.evaluate(
-            args.labels, args.images, args.model, progress=True, **for_photos, **options
-        )
-    elif for_photos:
-        raise InputError(f"--{min(for_photos)} is for photos, and {args.labels} holds tracks")
-    else:
+    for_photos, for_tracks = given(args, "skeleton", "results", "worst"), given(args, "overlap")
+    is_tracks, options = args.labels.lower().endswith(".txt"), given(args, *PREDICTOR)
+    if misplaced := for_photos if is_tracks else for_tracks:
+        raise InputError(f"--{min(misplaced)} does not apply to labels such as {args.labels}")
+    inputs = list(given(args, "labels", "images", "model", "skeleton").values())
+    if is_tracks:
+        protect_inputs(inputs, [args.json])
         scores = metrics.evaluate_tracks(
-            args.labels, args.images, args.model, **given(args, "overlap"), **options
+            args.labels, args.images, args.model, **for_tracks, **options
         )
+    else:
+        truth = labels.load(args.labels, args.images, args.skeleton)
+        protect_inputs([*inputs, *truth.inputs], [args.json, args.results])
+        options |= given(args, "model", "results", "worst")
+        scores = metrics.evaluate(truth, progress=True, **options)
     if args.json:
         write_json(args.json, scores, indent=2)
     _print_scores(scores)

@@ -33,7 +33,7 @@ def register(commands: Commands) -> None:
     add_predictor(parser)
 
 
-def predict(args: argparse.Namespace) -> bool:
+def predict(args: argparse.Namespace) -> int:
     """Find people in photos, videos and cameras."""
     from keras_paf import batch
     from keras_paf.inference import Predictor
@@ -42,4 +42,4 @@ def predict(args: argparse.Namespace) -> bool:
     sources = batch.find_sources(args.inputs, outputs)
     outputs.check(sources, also_read=[args.model] if args.model else [])
     predictor = Predictor(args.model, **given(args, *PREDICTOR))
-    return not batch.Job(predictor, outputs, smooth=not args.no_smooth).run(sources)
+    return batch.Job(predictor, outputs, smooth=not args.no_smooth).run(sources)

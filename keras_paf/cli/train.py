@@ -60,7 +60,7 @@ def _add_view_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int)
 
 
-def records(args: argparse.Namespace) -> bool:
+def records(args: argparse.Namespace) -> int:
     """Turn labelled photos into TFRecords."""
     from keras_paf import labels as label_files
 
@@ -74,12 +74,14 @@ def records(args: argparse.Namespace) -> bool:
     for problem in labels.problems:
         print(f"keras-paf: left out {problem}", file=sys.stderr)
     print(f"Wrote {len(written)} photos with {len(written.skeleton)} joints to {args.out}.")
-    if not all(written.joint_counts):
+    if not any(written.joint_counts):
+        print("No joint is labelled, so these will be taught as photos of nobody.")
+    elif not all(written.joint_counts):
         names = zip(written.skeleton.names, written.joint_counts, strict=True)
         print(
             "Never labelled, so masked in training:", ", ".join(name for name, n in names if not n)
         )
-    return bool(labels.problems)
+    return len(labels.problems)
 
 
 def samples(args: argparse.Namespace) -> None:

@@ -11,6 +11,10 @@ from keras_paf.description import Description
 SHORTEST_LIMB = 0.5  # Pixels. A shorter one has no direction.
 LABELLED = 0.1  # A target above this belongs to someone labelled, even inside an ignored region.
 
+# An empty cell's weight, and how many times that a full one adds. The bundled weights learnt with
+# these, and fine-tuning with others would first unlearn them.
+HEATMAP_WEIGHTS, PAF_WEIGHTS = (600, 2), (100, 1)
+
 
 @dataclass(frozen=True)
 class TargetStyle:
@@ -89,8 +93,8 @@ def make_weights(
         return taught * (base + base * gain * strength) if style.balanced else taught
 
     return (
-        weigh(heatmaps * is_joint, known_joints, base=600, gain=2),
-        weigh(lengths, tf.reduce_all(known_limbs, axis=1), base=100, gain=1),
+        weigh(heatmaps * is_joint, known_joints, *HEATMAP_WEIGHTS),
+        weigh(lengths, tf.reduce_all(known_limbs, axis=1), *PAF_WEIGHTS),
     )
 
 

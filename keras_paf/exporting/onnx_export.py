@@ -8,11 +8,11 @@ import onnx
 import tensorflow as tf
 
 from keras_paf.description import Description
-from keras_paf.exporting import onnx_file
 from keras_paf.exporting.onnx_graphs import convert, network_graph, parser_graph
 from keras_paf.files import PathLike, atomic
 from keras_paf.graphs import outputs, resize
 from keras_paf.images import ImageLike
+from keras_paf.inference import onnx_file
 from keras_paf.quantize import quantize
 
 

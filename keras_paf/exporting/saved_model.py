@@ -9,11 +9,10 @@ import tensorflow as tf
 from keras_paf.description import Description
 from keras_paf.errors import InputError
 from keras_paf.exporting import warmup
-from keras_paf.exporting.saved_model_reader import DESCRIPTION_FILE
-from keras_paf.files import atomic
+from keras_paf.files import atomic, version_numbers
 from keras_paf.graphs import decode, outputs, resize
 from keras_paf.graphs.network import PIXELS, frozen_network
-from keras_paf.inference.engines import version_numbers
+from keras_paf.inference.saved_model_reader import DESCRIPTION_FILE
 from keras_paf.parser import parser_function
 
 IMAGES = tf.TensorSpec([None], tf.string, name="images")

@@ -73,6 +73,7 @@ def train(
             print(
                 f"{sum(map(len, sets))} photos, {sum(map(len, val_sets))} more to validate on. "
                 f"Size {settings.size}, crops of {settings.crop}, mirrored: {mirrored}."
+                + (f" No partner for {', '.join(skeleton.unpaired)}." if skeleton.unpaired else "")
                 + (f" Resuming after step {int(model.optimizer.iterations)}." if done else "")
             )
         # A resumed run should not see its first samples again.
@@ -117,7 +118,8 @@ def _batches(
 
 def settle(settings: TrainSettings, sets: list[data.Records]) -> TrainSettings:
     """Fill in the settings that depend on the labels."""
-    size, crop = choose_size_and_crop(sets[0], settings.size)
+    labelled = [part for part in sets if any(part.joint_counts)] or sets
+    size, crop = max(choose_size_and_crop(part, settings.size) for part in labelled)
     steps = max(sum(map(len, sets)) // settings.batch_size, FEWEST_STEPS)
     return dataclasses.replace(
         settings,

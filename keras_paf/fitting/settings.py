@@ -12,7 +12,7 @@ class TrainSettings:
     """The options of `train`. None means that it is chosen from the labels and the network.
 
     Attributes:
-        network: A key of `models.NETWORKS`.
+        network: A key of `models.NETWORKS`. By default the start's, or else the light one.
         start: "bundled", "imagenet", "scratch", a .keras model, or a file of ImageNet weights.
             By default the bundled weights for the light network, and ImageNet for the others.
         size: The long side at which the model sees photos, in training and afterwards.
@@ -22,7 +22,7 @@ class TrainSettings:
         mixed_precision: Compute in 16 bits: float16 on a GPU, bfloat16 on a CPU.
     """
 
-    network: str = "mobilenet_v2"
+    network: str | None = None
     start: str | None = None
     stages: int | None = None
     size: int | None = None
@@ -39,7 +39,7 @@ class TrainSettings:
 
     def __post_init__(self) -> None:
         for name, choices in (("network", models.NETWORKS), ("loss", losses.BY_NAME)):
-            if getattr(self, name) not in choices:
+            if getattr(self, name) not in (None, *choices):
                 raise InputError(
                     f"{name} is one of {', '.join(choices)}, not {getattr(self, name)!r}"
                 )
@@ -53,8 +53,8 @@ class TrainSettings:
             "learning_rate",
         )
         require_positive(**{name: getattr(self, name) for name in counts})
-        if self.start == "bundled" and self.network != "mobilenet_v2":
-            raise InputError(f"the bundled weights are mobilenet_v2's, not {self.network}'s")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(f"seed must be from 0 to 2**31, not {self.seed}")
 
     @property
     def augmentation(self) -> Augmentation:

@@ -23,11 +23,13 @@ WARM_UP_SHARE = 0.05
 
 def starting_model(skeleton: Skeleton, settings: TrainSettings) -> tuple[keras.Model, float]:
     """The model, uncompiled, and its peak learning rate."""
-    start = settings.start or ("bundled" if settings.network == "mobilenet_v2" else "imagenet")
-    source, network, stages = None, settings.network, settings.stages
+    source, network, stages = None, settings.network or "mobilenet_v2", settings.stages
+    start = settings.start or ("bundled" if network == "mobilenet_v2" else "imagenet")
     if start == "bundled" or start.endswith(".keras"):
         source = models.load_model(None if start == "bundled" else start)
         network, stages = source.name, stages or len(source.outputs) // 2
+        if settings.network not in (None, network):
+            raise InputError(f"{start}: those weights are {network}'s, not {settings.network}'s")
         if network not in models.NETWORKS:
             raise InputError(f"{start}: train a network of your own with model.fit")
     elif start not in ("imagenet", "scratch") and not Path(start).is_file():

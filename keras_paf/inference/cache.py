@@ -29,6 +29,8 @@ def converted(model_file: Path) -> list[bytes]:
     digest.update(__version__.encode() + bundled.PARSER.read_bytes())
     entry = folder() / f"{digest.hexdigest()}.graphs"
     with contextlib.suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(entry) as kept:
+        with contextlib.suppress(OSError):
+            os.utime(entry)  # The least recently used goes first.
         return [kept.read(part) for part in PARTS]
 
     graphs = _convert(model_file)

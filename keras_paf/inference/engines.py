@@ -11,6 +11,7 @@ import numpy as np
 from keras_paf import bundled
 from keras_paf.description import Description
 from keras_paf.errors import InputError, blame
+from keras_paf.files import version_numbers
 from keras_paf.inference import cache
 from keras_paf.inference.onnx_engine import OnnxEngine
 
@@ -57,10 +58,6 @@ def load_engine(model: Model, device: str, precision: str | None) -> Engine:
     return engine
 
 
-def version_numbers(folder: Path) -> list[int]:
-    return [int(child.name) for child in folder.glob("*") if child.name.isdecimal()]
-
-
 def latest_version(path: Path) -> Path:
     """The newest SavedModel of a serving folder, or else the path itself."""
     numbers = version_numbers(path)
@@ -71,11 +68,11 @@ def latest_version(path: Path) -> Path:
 def _load(model: Model, revision: object, device: str, precision: str | None) -> Engine:
     """`revision` is only for the cache, so that a file that has changed is read again."""
     if isinstance(model, Path) and model.suffix.lower() == ".onnx":
-        from keras_paf.exporting.onnx_file import split
+        from keras_paf.inference.onnx_file import split
 
         if device == "gpu":
             raise InputError(f"{model}: ONNX files run on the CPU; use the .keras file on a GPU")
-        with blame(model):
+        with blame(model, Exception):  # ONNX Runtime's errors share no other base.
             return OnnxEngine(*split(model))
     if device == "cpu" and model is None:
         return OnnxEngine(bundled.NETWORKS[str(precision)], bundled.PARSER)

@@ -49,8 +49,14 @@ class Predictor:
             size=size, min_score=min_score, max_people=max_people
         )
         self.skeleton = self.description.skeleton
-        if not len(scales) or not all(0 < s * self.description.size <= MAX_SIZE for s in scales):
-            raise InputError(f"scales must give sizes from 1 to {MAX_SIZE}, and {scales} do not")
+        if (
+            not np.ndim(scales)
+            or not len(scales)
+            or not all(0 < s * self.description.size <= MAX_SIZE for s in scales)
+        ):
+            raise InputError(
+                f"scales must be a list that gives sizes up to {MAX_SIZE}, not {scales}"
+            )
         self.sizes = [math.ceil(scale * self.description.size) for scale in scales]
         if mirror:
             self.skeleton.require_paired_sides()
@@ -64,8 +70,6 @@ class Predictor:
         if not isinstance(image, list | tuple):
             return self.parse(self.maps(image))
         return [self(image[0])] if len(image) == 1 else list(self.stream(image))
-
-    predict = __call__
 
     def stream(self, photos: Iterable[ImageLike]) -> Iterator[Poses]:
         """Lazily, and in order, the people in each photo. The photos are spread over the cores."""
@@ -123,4 +127,4 @@ def predict(image: Any, model: Model = None, **options: Any) -> Poses | list[Pos
 
     A list gives a list. The options are `Predictor`'s, and the last few models stay loaded.
     """
-    return Predictor(model, **options)(image)
+    return as_predictor(model, **options)(image)

@@ -10,8 +10,8 @@ import tensorflow as tf
 
 from keras_paf.description import Description
 from keras_paf.errors import InputError
-from keras_paf.exporting.saved_model_reader import read_network
 from keras_paf.graphs.network import frozen_network, live_network
+from keras_paf.inference.saved_model_reader import read_network
 from keras_paf.models import describe, load_model
 from keras_paf.parser import parser_function
 

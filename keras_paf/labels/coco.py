@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from keras_paf.errors import InputError, blame
+from keras_paf.errors import MALFORMED, InputError, blame
 from keras_paf.labels.types import HEAD_SHARE, Draft, Individual, LabelledPhoto, some
 from keras_paf.skeleton import checked_names, coco_limbs, complete_coco_person, keypoint_categories
 
@@ -16,7 +16,8 @@ def read(path: Path, content: dict[str, Any]) -> Draft:
     wanted = {str(category["id"]) for category in categories}
     by_photo, others = defaultdict(list), 0
     for number, annotation in enumerate(content["annotations"], 1):
-        with draft.entry(f"{path}: annotation number {number}"):
+        # With no photo to leave out, this person would be taught as background. So refuse it all.
+        with blame(f"annotation number {number}", *MALFORMED):
             if str(annotation.get("category_id", draft.category_id)) in wanted:
                 by_photo[str(annotation["image_id"])].append(annotation)
             else:

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from keras_paf.errors import InputError, blame
+from keras_paf.files import read_yaml
 from keras_paf.labels.types import Draft, Individual, LabelledPhoto, some
-from keras_paf.labels.yolo import read_yaml
 from keras_paf.skeleton import Pair, checked_names
 
 HEADERS = ("scorer", "individuals", "bodyparts", "coords")
@@ -26,7 +26,7 @@ def read(path: Path) -> Draft:
     # Spreadsheets change the separator. The character after this heading shows which it is.
     heading = re.search(r'^[ "]*bodyparts[ "]*([,;\t|])', text, re.MULTILINE | re.IGNORECASE)
     if not heading:
-        raise InputError("it has no 'bodyparts' row, so it is not a DeepLabCut CSV")
+        raise InputError("no row starts with 'bodyparts', so it is not a DeepLabCut CSV")
     with blame(path, csv.Error):
         table = csv.reader(io.StringIO(text), delimiter=heading[1], skipinitialspace=True)
         rows = [[cell.strip() for cell in row] or [""] for row in table]
@@ -68,8 +68,8 @@ def _columns(headers: dict[str, list[str]]) -> Columns:
         if column and axis in ("x", "y"):
             animal = headers["individuals"][column] if "individuals" in headers else ""
             columns[animal].append((column, headers["bodyparts"][column], "xy".index(axis)))
-        elif column and axis:
-            raise InputError(f"column {column + 1} is {axis!r}, but labels have only x and y")
+        elif axis == "likelihood":
+            raise InputError("it has likelihoods, so it holds predictions rather than labels")
     for parts in columns.values():
         joints = [joint for _, joint, _ in parts]
         for joint in joints:

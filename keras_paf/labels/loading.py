@@ -36,7 +36,9 @@ def load(path: PathLike, images: PathLike, skeleton: Skeleton | PathLike | None 
         if not photos:
             raise InputError(f"no photo can be used. {some(draft.problems, 2) or 'It lists none'}")
         settled = _adopt(given, draft, photos) if given else _own_skeleton(draft, photos)
-    return Labels(settled, photos, draft.notes, draft.problems, draft.category_id)
+    return Labels(
+        settled, photos, draft.notes, draft.problems, draft.category_id, [path, *draft.files]
+    )
 
 
 def _read(path: Path, images: Path) -> Draft:
@@ -70,6 +72,7 @@ def _read_folder(folder: Path, images: Path) -> Draft:
             if drafts[-1].names != drafts[0].names:
                 raise InputError(f"its joints differ from {files[0]}'s; make records of each")
     merged = drafts[0]
+    merged.files = files
     for draft in drafts[1:]:
         merged.photos += draft.photos
         merged.notes += draft.notes

@@ -1,5 +1,6 @@
 """Finding each label's photo, and bringing the labels into its upright pixels."""
 
+import os
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -15,8 +16,8 @@ def attach_photos(draft: Draft, folder: Path) -> list[LabelledPhoto]:
     """The draft's photos that can be used. The rest join its problems."""
     usable: dict[Path, LabelledPhoto] = {}
     adjusted: dict[str, list[str]] = {}
-    for photo in draft.photos:
-        photo.path = _locate(photo.path, folder)
+    for photo, path in zip(draft.photos, _locate(draft, folder), strict=True):
+        photo.path = path
         with draft.entry(photo.path):
             if photo.path in usable:
                 raise InputError("the labels list it twice; only the first entry is used")
@@ -27,12 +28,26 @@ def attach_photos(draft: Draft, folder: Path) -> list[LabelledPhoto]:
     return list(usable.values())
 
 
-def _locate(name: Path, folder: Path) -> Path:
-    """Labels hold paths of the machine they were made on, so take the longest tail that exists."""
-    written = PureWindowsPath(name)  # It splits at either kind of slash.
-    parts = written.parts[bool(written.anchor) :]
-    tails = [folder.joinpath(*parts[start:]) for start in range(len(parts))]
-    return next((tail for tail in tails if tail.exists()), folder.joinpath(*parts))
+def _locate(draft: Draft, folder: Path) -> list[Path]:
+    """Labels hold paths of the machine they were made on. Drop as many folders from all of them
+    as finds the most photos, so that a missing one never borrows a namesake from elsewhere.
+    """
+    written = [PureWindowsPath(photo.path) for photo in draft.photos]  # It splits at either slash.
+    names = [path.parts[bool(path.anchor) :] for path in written]
+
+    def without(count: int) -> list[Path]:
+        return [folder.joinpath(*(parts[count:] or parts[-1:])) for parts in names]
+
+    depth = max(map(len, names), default=1)
+    dropped = max(range(max(depth, 1)), key=lambda count: sum(map(os.path.isfile, without(count))))
+    home = folder.resolve()
+    for other in sorted(
+        {parts[dropped - 1] for parts in names if 0 < dropped < len(parts)} - {home.name}
+    ):
+        if (home.parent / other).is_dir():
+            raise InputError(f"it labels the photos of {other}, not those of {folder}")
+        draft.notes.append(f"The labels' folder {other} was taken to be {folder}.")
+    return without(dropped)
 
 
 def _align(photo: LabelledPhoto, header: images.Header) -> list[str]:

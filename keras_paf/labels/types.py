@@ -97,6 +97,12 @@ class Labels:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     category_id: int = 1
+    files: list[Path] = field(default_factory=list)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The label files and photos, which no output may replace."""
+        return [*self.files, *(photo.path for photo in self.photos)]
 
 
 @dataclass
@@ -108,6 +114,7 @@ class Draft:
     limbs: list[Pair] = field(default_factory=list)
     mirror_pairs: list[Pair] | None = None
     sigmas: Sequence[float] | None = None
+    files: list[Path] = field(default_factory=list)
     named: bool = True  # False if the names are only numbers.
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)

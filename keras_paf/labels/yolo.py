@@ -4,20 +4,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from keras_paf import images, skeletons
 from keras_paf.errors import InputError, blame
+from keras_paf.files import read_yaml
 from keras_paf.labels.coco import box_region
 from keras_paf.labels.types import Draft, Individual, LabelledPhoto, some
 from keras_paf.skeleton import MAX_JOINTS, checked_names
 
 MOST_OVERHANG = 2  # Fractions pass 1 a little for a joint outside the photo, but pixels pass this.
-
-
-def read_yaml(path: Path) -> Any:
-    with blame(path, yaml.YAMLError):
-        return yaml.safe_load(path.read_bytes())
 
 
 def find_config(folder: Path) -> Path | None:
@@ -39,6 +34,7 @@ def read(config_path: Path, given: Path, photo_folder: Path) -> Draft:
     is_label_folder = given.is_dir() and not given.samefile(config_path.parent)
     label_folder = given if is_label_folder else _beside(photo_folder)
     label_files = set(images.find(label_folder, {".txt"})) - {label_folder / "classes.txt"}
+    draft.files = [config_path, *label_files]
     unused, blank = set(label_files), []
     for number, path in enumerate(images.find(photo_folder), 1):
         name = path.relative_to(photo_folder)

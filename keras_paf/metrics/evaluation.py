@@ -46,17 +46,18 @@ def evaluate(
         options: See `Predictor`.
     """
     if not isinstance(labels, Labels):
-        protect_inputs([labels], [results])
-        path, labels = labels, load(labels, images or Path(labels).parent, skeleton)
-        if labels.problems:  # Scoring the rest would give a figure that looks complete.
-            raise InputError(f"{path}: some photos can't be scored. {some(labels.problems, 3)}")
+        labels = load(labels, images or Path(labels).parent, skeleton)
+    if labels.problems:  # Scoring the rest would give a figure that looks complete.
+        raise InputError(f"some photos can't be scored. {some(labels.problems, 3)}")
     predictor = as_predictor(model, **options)
     sources = joint_sources(labels.skeleton.names, predictor.skeleton.names)
     lacking = [name for name, (a, _) in zip(labels.skeleton.names, sources, strict=True) if a < 0]
     if len(lacking) == len(labels.skeleton):
         raise InputError(f"the model has none of the labels' joints: {some(lacking)}")
     paths = [photo.path for photo in labels.photos]
-    protect_inputs(paths, [results])
+    protect_inputs(labels.inputs, [results])
+    if results and len({photo.id for photo in labels.photos}) < len(paths):
+        raise InputError(f"{results}: photos of different label files share ids; score one file")
 
     shown = tqdm(
         predictor.stream(paths), total=len(paths), unit="photo", disable=None if progress else True
@@ -76,6 +77,10 @@ def evaluate(
 
 def score(labels: Labels, predictions: Sequence[Poses]) -> dict[str, Any]:
     """Every score from 0 to 1 by name, a table under "joints", and "notes" on how to read them."""
+    if len(predictions) != len(labels.photos):
+        raise InputError(
+            f"there are {len(predictions)} predictions for {len(labels.photos)} photos"
+        )
     notes = list(labels.notes)
     if labels.skeleton.sigmas is None:
         notes.append(f"AP and AR rest on a default OKS sigma of {DEFAULT_SIGMA} for every joint.")

@@ -42,12 +42,10 @@ def read_mot(path: PathLike) -> Boxes:
     boxes: Boxes = defaultdict(dict)
     with blame(path):
         for number, line in enumerate(Path(path).read_text("utf-8-sig").splitlines(), 1):
-            if not line.strip(", \t"):
+            if not (line := line.rstrip(",; \t").strip()):
                 continue
             with blame(f"line {number}"):
-                row = [
-                    float(cell.strip('"')) for cell in re.split(r"\s*,\s*|\s+", line.strip(", \t"))
-                ]
+                row = [float(cell.strip('"')) for cell in re.split(r"\s*[,;]\s*|\s+", line)]
                 if len(row) < 6 or not np.isfinite(row).all() or row[0] < 1 or min(row[4:6]) < 0:
                     raise InputError("a row starts: frame (from 1), id, left, top, width, height")
                 if int(row[1]) in boxes[int(row[0])]:

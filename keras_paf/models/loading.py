@@ -22,6 +22,8 @@ def load_model(path: PathLike | None = None, *, compile: bool = False) -> keras.
 
     path = bundled.KERAS_MODEL if path is None else path
     with blame(path, zipfile.BadZipFile, *MALFORMED):
+        if not str(path).endswith(".keras"):
+            raise InputError("a .keras file is needed here")
         _check_layers(path)
         return keras.saving.load_model(path, compile=compile, safe_mode=True)
 

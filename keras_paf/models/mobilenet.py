@@ -35,7 +35,7 @@ def mobilenet_v2(
         size: The long side at which `predict` will show photos to this model.
     """
     base_weights = None if weights == "coco" else weights
-    description = Description(skeleton, size, multiple=32)
+    description = Description(skeletons.resolve(skeleton), size, multiple=32)
     model = assemble("mobilenet_v2", description, lambda x: _base(x, base_weights), _stage, stages)
     for layer in model.layers:
         if isinstance(layer, layers.BatchNormalization):

@@ -65,7 +65,7 @@ def resnet50(
 def _description(
     skeleton: Skeleton, weights: PathLike | None, size: int, background: bool
 ) -> Description:
-    description = Description(skeleton, size, background=background)
+    description = Description(skeletons.resolve(skeleton), size, background=background)
     return description if weights is None else description.override(**IMAGENET_SCALING)
 
 

@@ -60,6 +60,7 @@ def parser_function(description: Description) -> Callable:
 
 
 def fewest_joints(skeleton: Skeleton) -> int:
+    """A lone limb is nearly always a stray, unless it is much of the skeleton."""
     return 3 if len(skeleton) > 5 else 2
 
 

@@ -1,7 +1,7 @@
 """Upright RGB frames, with their times, from a video file."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from keras_paf.errors import InputError, blame
-from keras_paf.files import PathLike
+from keras_paf.files import SIGNATURE, PathLike
+from keras_paf.video.tracker import DEFAULT_RATE
 
 # Named, so that a playlist posing as a video can't make FFmpeg open other files or addresses.
-CONTAINERS = "mov,avi,matroska,mpegts,mpeg,flv,asf,ogg,gif,h264,hevc,mjpeg,mxf,dv,yuv4mpegpipe"
-DEFAULT_RATE = 30
+CONTAINERS = "mov,avi,matroska,mpegts,mpeg,flv,asf,ogg,gif,h264,hevc,mxf"
 TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 MISSING_SECONDS = 0.5  # A file that stops this far short of its stated length was cut.
 
@@ -31,13 +31,22 @@ def open_file(path: PathLike) -> Iterator[Any]:
         file = Path(path).open("rb")  # noqa: SIM115  FFmpeg would take some names for URLs.
     with file:
         try:
-            container = av.open(file, options={"format_whitelist": CONTAINERS})
+            container = av.open(
+                file, metadata_errors="ignore", options={"format_whitelist": CONTAINERS}
+            )
         except (av.FFmpegError, OSError):
             raise InputError(f"{path}: it is not a video, or is cut off before its index") from None
         with container:
             if not container.streams.video:
                 raise InputError(f"{path}: it has no video stream")
             yield container
+
+
+def is_signed(path: PathLike) -> bool:
+    """Whether `open_video` made this file."""
+    with suppress(InputError), open_file(path) as container:
+        return container.metadata.get("comment") == SIGNATURE
+    return False
 
 
 def frame_count(path: PathLike) -> int | None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from keras_paf.errors import InputError
+from keras_paf.errors import InputError, require_positive
 from keras_paf.poses import Poses
-from keras_paf.video.reader import DEFAULT_RATE
 from keras_paf.video.smoothing import smooth_step
 
+DEFAULT_RATE = 30  # Frames a second, where nothing states the times.
 LEAST_SIMILARITY = 0.15
 TOLERANCE = 0.12  # How far a joint may be from its forecast, as a share of the person's size.
 UNKNOWN_SPEED, DRIFT = 4.0, 0.4  # Sizes a second that a new and a known track's forecast may err.
@@ -49,6 +49,7 @@ class Tracker:
     """
 
     def __init__(self, smooth: bool = True, max_gap: float = 1.0) -> None:
+        require_positive(max_gap=max_gap)
         self.smooth, self.max_gap = smooth, max_gap
         self._tracks: _Tracks | None = None
         self._time: float | None = None

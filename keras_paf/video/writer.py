@@ -11,7 +11,7 @@ import av
 import cv2
 import numpy as np
 
-from keras_paf.files import PathLike, atomic
+from keras_paf.files import SIGNATURE, PathLike, atomic, protect_inputs
 from keras_paf.video.reader import DEFAULT_RATE, open_file
 
 TICK = Fraction(1, 90000)
@@ -31,11 +31,13 @@ def open_video(
     Args:
         source: A video whose sound to keep, as far as the last frame written.
     """
+    protect_inputs([source] if source else [], [path])
     with atomic(path) as scratch, ExitStack() as stack:
         original = None if source is None else stack.enter_context(open_file(source))
         output = stack.enter_context(
             av.open(str(scratch), "w", "mp4", options={"movflags": "faststart"})
         )
+        output.metadata["comment"] = SIGNATURE
         encoder = _Encoder(output, original)
         pool = stack.enter_context(ThreadPoolExecutor(1))
         pending: deque[Future] = deque()

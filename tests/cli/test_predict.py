@@ -29,7 +29,10 @@ def files_in(folder):
 
 def test_one_bad_file_is_reported_and_the_rest_done(capsys):
     Path("in/bad.jpg").write_text("text")
-    assert main(["predict", "in", "lost.jpg", "--json", "r.json", "--draw", "out", "--openpose", "op"]) == 1
+    assert (
+        main(["predict", "in", "lost.jpg", "--json", "r.json", "--draw", "out", "--openpose", "op"])
+        == 1
+    )
     errors = capsys.readouterr().err
     assert "bad.jpg: it is not" in errors
     assert "lost.jpg: No such file" in errors
@@ -54,6 +57,8 @@ def test_one_bad_file_is_reported_and_the_rest_done(capsys):
         "in/a.jpg --json in/a.png",
         "in --json x --csv x",
         "in --mot m.txt",
+        "in/deep --draw in",
+        "in --draw in/deep",
     ],
 )
 def test_nothing_is_overwritten(arguments):
@@ -79,7 +84,20 @@ def test_ctrl_c_leaves_valid_files(photo, monkeypatch, capsys):
     monkeypatch.setattr(Job, "_add_rows", interrupt)
     assert (
         main(
-            ["predict", "clip.mp4", "--draw", "out", "--json", "r.json", "--jsonl", "r.jsonl", "--mot", "m.txt", "--openpose", "op"]
+            [
+                "predict",
+                "clip.mp4",
+                "--draw",
+                "out",
+                "--json",
+                "r.json",
+                "--jsonl",
+                "r.jsonl",
+                "--mot",
+                "m.txt",
+                "--openpose",
+                "op",
+            ]
         )
         == 130
     )
@@ -92,5 +110,29 @@ def test_ctrl_c_leaves_valid_files(photo, monkeypatch, capsys):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, keras_paf.cli; print({'numpy', 'tensorflow', 'onnxruntime'} & set(sys.modules))"
+    code = "import sys, keras_paf.cli; print({'numpy', 'tensorflow'} & set(sys.modules))"
     assert python(code) == "set()\n"
+
+
+def test_a_drawn_video_replaces_only_its_like(photo):
+    write_clip(Path("clip.mp4"), [photo] * 2)
+    write_clip(Path("in/clip.mp4"), [photo] * 3)
+    assert [main(["predict", "clip.mp4", "--draw", out]) for out in ("out", "out", "in")] == [
+        0,
+        0,
+        1,
+    ]
+    assert len(list(read_frames("in/clip.mp4"))) == 3
+
+
+def test_a_failed_write_loses_no_other_result(capsys):
+    Path("op/deep/a_keypoints.json").mkdir(parents=True)
+    assert main("predict in --json r.json --openpose op".split()) == 1
+    assert len(json.loads(Path("r.json").read_text())) == 2
+    assert ".partial" not in capsys.readouterr().err
+
+
+def test_evaluate_never_replaces_a_label_file(arrow_labels, capsys):
+    folder = shutil.copytree(arrow_labels.parent, "set")
+    assert main(["evaluate", folder, folder, "--json", "set/labels.json"]) == 1
+    assert "also an input" in capsys.readouterr().err

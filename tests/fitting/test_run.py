@@ -112,3 +112,8 @@ def test_the_size_lets_a_bees_antenna_span_two_cells(tmp_path):
         192,
     )
     shutil.rmtree(tmp_path / "bees")
+
+
+def test_a_start_of_another_network_is_refused(arrows):
+    with pytest.raises(InputError, match="not vgg19's"):
+        starts.starting_model(arrows.skeleton, fitting.TrainSettings("vgg19", "bundled"))

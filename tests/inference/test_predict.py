@@ -115,7 +115,7 @@ def test_a_keras_file_is_converted_once(tmp_path, photo, monkeypatch):
     expected = Predictor(model).maps(photo).pafs
     assert np.allclose(Predictor(tmp_path / "a.keras").maps(photo).pafs, expected, atol=1e-5)
     shutil.copy(tmp_path / "a.keras", tmp_path / "b.keras")
-    code = "import sys, keras_paf as k; k.predict(sys.argv[1], sys.argv[2]); print('tensorflow' in sys.modules)"
+    code = "import sys, keras_paf as k; k.predict(*sys.argv[1:]); print('keras' in sys.modules)"
     assert python(code, SOCCER, tmp_path / "b.keras") == "False\n"
 
     monkeypatch.setattr(cache, "folder", lambda: tmp_path / "b.keras" / "unwritable")
@@ -136,7 +136,10 @@ def test_a_newer_format_is_refused():
         Description.from_json(newer)
 
 
-QUIET = "import sys, keras_paf; assert len(keras_paf.predict(sys.argv[1])); assert 'tensorflow' not in sys.modules"
+QUIET = """
+import sys, keras_paf
+assert len(keras_paf.predict(sys.argv[1])) and "tensorflow" not in sys.modules
+"""
 
 
 def test_the_default_prints_and_writes_nothing(tmp_path):

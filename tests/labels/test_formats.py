@@ -11,7 +11,11 @@ from keras_paf.labels.regions import ignore_mask
 from tests.helpers import SHARED, encoded, mutations, needs_data
 
 EXPECTED = [[[10, 20, 2], [30.5, 25, 2], [0, 0, 0]]]
-DEEPLABCUT = "scorer,s,s,s,s,s,s\nbodyparts,a,a,b,b,c,c\ncoords,x,y,x,y,x,y\nlabeled-data/v/1.png,10,20,30.5,25,,\n"
+DEEPLABCUT = """scorer,s,s,s,s,s,s
+bodyparts,a,a,b,b,c,c
+coords,x,y,x,y,x,y
+labeled-data/v/1.png,10,20,30.5,25,,
+"""
 YOLO = "0 0.2 0.4 0.3 0.2 0.1 0.4 2 0.305 0.5 2 0.7 0.7 0\n"
 
 
@@ -213,3 +217,14 @@ def test_garbage_gives_labels_or_an_input_error(load, name, content):
 def test_real_samples(path, images, photos, joints):
     found = labels.load(SHARED / "formats" / path, SHARED / "formats" / images)
     assert (len(found.photos), len(found.skeleton), found.problems) == (photos, joints, [])
+
+
+def test_a_photo_is_never_swapped_for_a_namesake(load, tmp_path):
+    (tmp_path / "images/day1").mkdir()
+    Image.new("RGB", (100, 50)).save(tmp_path / "images/day1/2.png")
+    content = coco({"file_name": "day2/1.png"})
+    content["images"].append({"id": 8, "file_name": "day1/2.png"})
+    assert "day2/1.png: No such file" in load("a.json", content).problems[0]
+    (tmp_path / "v").mkdir()
+    with pytest.raises(InputError, match="labels the photos of v,"):
+        load("a.csv", DEEPLABCUT)

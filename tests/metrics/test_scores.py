@@ -14,6 +14,7 @@ from tests.helpers import SHARED, needs_data, people_at
 
 BODY = Skeleton(["left_shoulder", "right_hip", "knee"], [(0, 1), (1, 2)])
 TRUTH = np.array([[0, 0, 2], [30, 40, 2], [30, 100, 2]])  # Torso 50, thigh 60, box side 100.
+ASIDE = np.array([500, 0, 0])
 
 
 def labelled(skeleton, *people, head_size=np.nan):
@@ -24,7 +25,7 @@ def labelled(skeleton, *people, head_size=np.nan):
 def test_a_worked_example():
     found = Poses([TRUTH * [1, 1, 0.4] + [[0, 0, 0], [11, 0, 0], [27, 0, 0]]], [1], BODY)
     # The second person is missed, which halves every score.
-    scores = metrics.score(labelled(BODY, TRUTH, TRUTH + [500, 0, 0], head_size=60), [found])
+    scores = metrics.score(labelled(BODY, TRUTH, TRUTH + ASIDE, head_size=60), [found])
     assert scores["PCK"] == pytest.approx(2 / 6)  # Within 20 pixels.
     assert scores["PDJ"] == pytest.approx(1 / 6)  # Within 10.
     assert scores["PCKh"] == pytest.approx(3 / 6)  # Within 30.
@@ -43,7 +44,7 @@ def test_a_worked_example():
 def test_mpii_map_counts_a_duplicate_as_false():
     people = [TRUTH * [1, 1, 0.45], TRUTH * [1, 1, 0.4], TRUTH * [1, 1, 0.35] + [500, 0, 0]]
     scores = metrics.score(
-        labelled(BODY, TRUTH, TRUTH + [500, 0, 0], head_size=20), [Poses(people, [1] * 3, BODY)]
+        labelled(BODY, TRUTH, TRUTH + ASIDE, head_size=20), [Poses(people, [1] * 3, BODY)]
     )
     assert scores["MPII_mAP"] == pytest.approx((1 + 2 / 3) / 2)  # Right, false, right.
 

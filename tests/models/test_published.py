@@ -10,7 +10,8 @@ from keras_paf.models import published
 def caffe():
     """Random tensors with the published names and shapes, written out independently."""
     shapes, inputs = {}, 3
-    trunk = "1_1:64 1_2:64 2_1:128 2_2:128 3_1:256 3_2:256 3_3:256 3_4:256 4_1:512 4_2:512 4_3_CPM:256 4_4_CPM:128"
+    trunk = "1_1:64 1_2:64 2_1:128 2_2:128 3_1:256 3_2:256 3_3:256 3_4:256"
+    trunk += " 4_1:512 4_2:512 4_3_CPM:256 4_4_CPM:128"
     for name, filters in (entry.split(":") for entry in trunk.split()):
         shapes[f"conv{name}"], inputs = (3, 3, inputs, int(filters)), int(filters)
     for side, maps in (("L1", 38), ("L2", 19)):

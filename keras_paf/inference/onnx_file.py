@@ -26,9 +26,9 @@ def join(*parts: onnx.ModelProto) -> onnx.ModelProto:
         nodes += graph.node
         sources |= {value.name.removeprefix(prefix): value.name for value in graph.output}
     nodes += [_link(a.name, b.name) for a, b in zip(graphs[-1].output, results, strict=True)]
-    joints = [value for graph in graphs[1:3] for value in (*graph.input, *graph.output)]
+    junctions = [value for graph in graphs[1:3] for value in (*graph.input, *graph.output)]
     constants = [tensor for graph in graphs for tensor in graph.initializer]
-    whole = helper.make_graph(nodes, "keras_paf", [photo], results, constants, value_info=joints)
+    whole = helper.make_graph(nodes, "keras_paf", [photo], results, constants, value_info=junctions)
     return _model(whole, parts[1], [entry for part in parts for entry in part.metadata_props])
 
 
@@ -46,12 +46,12 @@ def split(path: Path) -> list[bytes]:
 def _part(model: onnx.ModelProto, prefix: str) -> onnx.ModelProto:
     nodes = [node for node in model.graph.node if node.output[0].startswith(prefix)]
     fed = {node.output[0] for node in nodes if node.name.startswith("link:")}
-    joints = [value for value in model.graph.value_info if value.name.startswith(prefix)]
+    junctions = [value for value in model.graph.value_info if value.name.startswith(prefix)]
     graph = helper.make_graph(
         [node for node in nodes if node.output[0] not in fed],
         prefix,
-        [value for value in joints if value.name in fed],
-        [value for value in joints if value.name not in fed],
+        [value for value in junctions if value.name in fed],
+        [value for value in junctions if value.name not in fed],
         [tensor for tensor in model.graph.initializer if tensor.name.startswith(prefix)],
     )
     return _model(graph, model, list(model.metadata_props))

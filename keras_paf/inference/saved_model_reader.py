@@ -24,7 +24,7 @@ ARITHMETIC = frozenset(
     FusedBatchNormV3 GatherV2 Identity IdentityN LeakyRelu MatMul Max Maximum MaxPool Mean Minimum
     Mul Neg NoOp Pack Pad PadV2 RealDiv Relu Relu6 Reshape ResizeBilinear ResizeNearestNeighbor
     Rsqrt Shape Sigmoid Slice Softmax SpaceToBatchND Split SplitV Sqrt Square Squeeze StridedSlice
-    Sub Sum Tanh Tile Transpose Unpack""".split()  # noqa: SIM905
+    Sub Sum Tanh Tile Transpose Unpack""".split()
 )
 
 
