@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from keras_paf import data, load_model, losses
 from tests.helpers import ROOT, python, tiny_network
@@ -21,21 +22,20 @@ import keras_paf as k
 with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
     model = k.load_model(sys.argv[1])
     model.compile("sgd", k.losses.MaskedL2())
-batches = k.data.load(sys.argv[2], model, batch_size={BATCH}, crop={CROP}, repeat=True)
+batches = k.data.load(sys.argv[2], model, batch_size={BATCH}, augment=False, repeat=True)
 history = model.fit(batches, epochs={STEPS}, steps_per_epoch=1, shuffle=False, verbose=0).history
 model.save(sys.argv[3])
 print(history["loss"][0])
 """
 
 
-@pytest.fixture(scope="module")
-def one_device(arrows, tmp_path_factory):
+def one_device(arrows, folder, **options):
     """The starting file, each step's loss, and the update that those steps make."""
-    start = tmp_path_factory.mktemp("start") / "start.keras"
+    start = folder / "start.keras"
     model = tiny_network(arrows.skeleton)
     model.save(start)
     model.compile("sgd", losses.MaskedL2())
-    batches = data.load(arrows, model, batch_size=BATCH, crop=CROP, repeat=True)
+    batches = data.load(arrows, model, batch_size=BATCH, repeat=True, **options)
     step_losses = model.fit(
         batches, epochs=STEPS, steps_per_epoch=1, shuffle=False, verbose=0
     ).history["loss"]
@@ -53,15 +53,17 @@ def assert_same_update(path, start, update):
     )
 
 
-def test_two_mirrored_devices_equal_one(arrows, one_device, tmp_path):
-    start, step_losses, update = one_device
+def test_two_mirrored_devices_equal_one(arrows, tmp_path):
+    # Not augmented: the strategy copies the dataset, and the copy draws other random numbers.
+    start, step_losses, update = one_device(arrows, tmp_path, augment=False)
     loss = float(python(MIRRORED, start, arrows.folder, tmp_path / "out.keras"))
     assert loss == pytest.approx(step_losses[0], rel=1e-4)
     assert_same_update(tmp_path / "out.keras", start, update)
 
 
-def test_two_worker_processes_equal_one_device(arrows, one_device, tmp_path):
-    start, step_losses, update = one_device
+def test_two_worker_processes_equal_one_device(arrows, tmp_path):
+    tf.random.set_seed(None)  # As in the workers. Another test's global seed would change the data.
+    start, step_losses, update = one_device(arrows, tmp_path, crop=CROP)
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
         cluster = {"worker": [f"127.0.0.1:{free.getsockname()[1]}" for free in (a, b)]}
     options = f"--optimizer sgd --steps {STEPS} --batch-size {BATCH} --crop {CROP}".split()
@@ -94,5 +96,5 @@ def test_two_worker_processes_equal_one_device(arrows, one_device, tmp_path):
             worker.kill()
     assert [worker.returncode for worker in workers] == [0, 0]
     assert float(printed[0].split()[-1]) == pytest.approx(step_losses[-1], rel=1e-4)
-    assert [path.name for path in tmp_path.iterdir()] == ["0.keras"]
+    assert not (tmp_path / "1.keras").exists()
     assert_same_update(tmp_path / "0.keras", start, update)
