@@ -1,5 +1,6 @@
 """MPII as a JSON list with an entry for each person, and LSP's joints.mat."""
 
+import zlib
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ def _mpii_person(entry: Any) -> Individual:
 
 
 def read_lsp(path: Path) -> Draft:
-    with blame(path, scipy.io.matlab.MatReadError, NotImplementedError):
+    with blame(path, scipy.io.matlab.MatReadError, NotImplementedError, zlib.error):
         joints = np.atleast_3d(scipy.io.loadmat(str(path), variable_names=["joints"])["joints"])
     count = len(LSP_NAMES)
     if joints.shape[:2] == (count, 3):  # LSP-Extended: 1 is visible, and the rest have no place.
