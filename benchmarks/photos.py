@@ -148,7 +148,7 @@ def plot(parser_times, network_time):
                 row["size"], (row["ms"], row["AP"]), (3, -11), textcoords="offset points", size=8
             )
     axes.set(
-        xscale="log", xlabel="ms on 2 cores", ylabel="AP (the peers': as published)", ylim=(0, 62)
+        xscale="log", xlabel="ms on 2 cores", ylabel="AP (the peers': as published)", ylim=(0, 68)
     )
     axes.legend(fontsize=8, loc="lower right")
     plt.savefig(ROOT / "docs/images/ap_by_time.png", dpi=110)
