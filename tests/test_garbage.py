@@ -1,4 +1,4 @@
-"""Seeded damage to the remaining kinds of file gives a result or an InputError, and nothing else."""
+"""Seeded damage to the remaining kinds of file gives a result or an InputError."""
 
 import contextlib
 import io
