@@ -6,7 +6,8 @@ from collections.abc import Sequence
 _SIDES = {"left": "left", "l": "left", "right": "right", "r": "right"}
 _OTHER_SIDE = {"left": "right", "right": "left"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
-_JOINED_SIDE = re.compile(r"(left|(?<!^b)(?<!up)right)")
+_JOINED_SIDE = re.compile(r"((?<!^c)left|(?<!^b)(?<!up)right)")  # Not cleft, bright or upright.
+_VERTEBRA = re.compile(r"[Ll]\d")
 
 
 def split_side(name: str) -> tuple[str | None, str]:
@@ -22,8 +23,16 @@ def split_side(name: str) -> tuple[str | None, str]:
 
 
 def sides_and_parts(names: Sequence[str]) -> list[tuple[str | None, str]]:
-    """`split_side` for a whole skeleton, where "lwrist" has a side only if "rwrist" is there."""
+    """`split_side` for a whole skeleton, which settles the names that are unclear alone.
+
+    "lwrist" has a side only if "rwrist" is there, and "L5" only if some "R1" or "R5" is.
+    """
     split = [split_side(name) for name in names]
+    if not any(side == "right" and part.isdigit() for side, part in split):
+        split = [
+            (None, name.lower()) if _VERTEBRA.fullmatch(name) else key
+            for name, key in zip(names, split, strict=True)
+        ]
     plain = {part for side, part in split if side is None}
 
     def with_letter(part: str) -> tuple[str | None, str]:

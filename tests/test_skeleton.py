@@ -34,6 +34,12 @@ def test_a_side_without_a_partner_is_known():
     assert not chain("nose", "left_eye", "other", mirror_pairs=[("left_eye", "other")]).unpaired
 
 
+def test_names_that_only_look_sided_allow_mirroring():
+    assert not chain("T12", "L1", "L5", "chin_cleft", "left_hip", "right_hip").unpaired
+    assert chain("head", "L1", "R1", "L2").unpaired == ["L2"]
+    assert match_names(["L5"], ["5"]) == [None]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
