@@ -1,4 +1,4 @@
-"""Reads the EXIF orientation of a JPEG or PNG inside a graph. Anything unreadable means upright.
+"""Reads the orientation tag of a JPEG or PNG inside a graph. Anything unreadable means upright.
 
 Every read is bounded by the file, and every step of a walk moves forward.
 """
@@ -10,13 +10,11 @@ import tensorflow as tf
 ORIENTATION_TAG = 0x0112
 NUMBER_WIDTHS = {3: 2, 4: 4}  # TIFF's SHORT and LONG, in bytes.
 ENTRY_BYTES = 12
+XMP_ORIENTATION = r'^\C*?tiff:Orientation(?:="|>)(\d)\C*'  # \C is any byte.
 MOST_SEGMENTS = 65536  # Bounds the time spent on a file made of empty ones.
 
 
 def jpeg_orientation(file: tf.Tensor) -> tf.Tensor:
-    def is_exif(at: tf.Tensor) -> tf.Tensor:
-        return (cut(file, at, 2) == b"\xff\xe1") & (cut(file, at + 4, 6) == b"Exif\0\0")
-
     def goes_on(at: tf.Tensor) -> tf.Tensor:
         return (cut(file, at, 1) == b"\xff") & (cut(file, at, 2) != b"\xff\xda")  # Start of scan.
 
@@ -24,24 +22,45 @@ def jpeg_orientation(file: tf.Tensor) -> tf.Tensor:
         is_filler = cut(file, at, 2) == b"\xff\xff"
         return at + tf.where(is_filler, tf.ones_like(at), 2 + number(file, at + 2, 2))
 
-    at = _walk(2, is_exif, goes_on, step)
-    length = tf.where(is_exif(at), number(file, at + 2, 2) - 8, 0)
-    return tiff_orientation(cut(file, at + 10, length))
+    def segment(label: bytes) -> tf.Tensor:
+        def found(at: tf.Tensor) -> tf.Tensor:
+            return (cut(file, at, 2) == b"\xff\xe1") & (cut(file, at + 4, len(label)) == label)
+
+        at = _walk(2, found, goes_on, step)
+        length = tf.where(found(at), number(file, at + 2, 2) - 2 - len(label), 0)
+        return cut(file, at + 4 + len(label), length)
+
+    return _orientation(segment(b"Exif\0\0"), segment(b"http://ns.adobe.com/xap/1.0/\0"))
 
 
 def png_orientation(file: tf.Tensor) -> tf.Tensor:
-    def is_exif(at: tf.Tensor) -> tf.Tensor:
-        return cut(file, at + 4, 4) == b"eXIf"
-
     def goes_on(at: tf.Tensor) -> tf.Tensor:
         return (cut(file, at + 4, 4) != b"IEND") & (cut(file, at, 1) != b"")
 
-    at = _walk(8, is_exif, goes_on, step=lambda at: at + 12 + number(file, at, 4))
-    return tiff_orientation(cut(file, at + 8, tf.where(is_exif(at), number(file, at, 4), 0)))
+    def chunk(label: bytes) -> tf.Tensor:
+        def found(at: tf.Tensor) -> tf.Tensor:
+            return cut(file, at + 4, len(label)) == label
+
+        at = _walk(8, found, goes_on, step=lambda at: at + 12 + number(file, at, 4))
+        return cut(file, at + 8, tf.where(found(at), number(file, at, 4), 0))
+
+    return _orientation(chunk(b"eXIf"), chunk(b"iTXtXML:com.adobe.xmp\0"))
+
+
+def _orientation(tiff: tf.Tensor, xmp: tf.Tensor) -> tf.Tensor:
+    """EXIF's word, or else XMP's, which is how Pillow reads a file for `predict`."""
+    stated = tiff_orientation(tiff)
+    return tf.where(stated > 0, stated, xmp_orientation(xmp))
+
+
+def xmp_orientation(xmp: tf.Tensor) -> tf.Tensor:
+    digit = tf.strings.regex_replace(xmp, XMP_ORIENTATION, r"\1", replace_global=False)
+    is_digit = digit == tf.constant(list("12345678"))
+    return tf.reduce_max(tf.where(is_digit, tf.range(1, 9, dtype=tf.int64), 1))
 
 
 def tiff_orientation(tiff: tf.Tensor) -> tf.Tensor:
-    """The orientation, 1 to 8, in the first directory of an EXIF block."""
+    """The orientation, 1 to 8, in the first directory of an EXIF block, or 0 for none."""
     little = cut(tiff, 0, 2) == b"II"
     directory = number(tiff, 4, 4, little)
     room = (tf.cast(tf.strings.length(tiff), tf.int64) - directory - 2) // ENTRY_BYTES
@@ -51,8 +70,9 @@ def tiff_orientation(tiff: tf.Tensor) -> tf.Tensor:
     kind, value = number(tiff, entries + 2, 2, little), tf.zeros_like(entries)
     for known, width in NUMBER_WIDTHS.items():
         value = tf.where(kind == known, number(tiff, entries + 8, width, little), value)
-    sound = is_orientation & (value <= 8) & (little | (cut(tiff, 0, 2) == b"MM"))
-    return tf.maximum(tf.reduce_max(tf.where(sound, value, 0)), 1)
+    stated = is_orientation & (little | (cut(tiff, 0, 2) == b"MM"))
+    value = tf.where((value >= 1) & (value <= 8), value, 1)
+    return tf.maximum(tf.reduce_max(tf.where(stated, value, 0)), 0)
 
 
 def cut(data: tf.Tensor, start: tf.Tensor, length: tf.Tensor) -> tf.Tensor:

@@ -4,7 +4,7 @@ import struct
 import numpy as np
 import pytest
 import tensorflow as tf
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from keras_paf import images
 from keras_paf.graphs import decode, exif, resize
@@ -59,12 +59,38 @@ def test_exif_in_either_byte_order_after_other_segments(order):
     assert exif.jpeg_orientation(file) == Image.open(io.BytesIO(file)).getexif()[0x0112] == 6
 
 
+def with_xmp(format, text, exif_tags):
+    xmp, tags, chunks = f"<x>\né {text}\n</x>", Image.Exif(), PngImagePlugin.PngInfo()
+    tags.update(exif_tags)
+    chunks.add_itxt("XML:com.adobe.xmp", xmp)
+    pixels = np.zeros((8, 16), np.uint8)
+    return encoded(pixels, format, xmp=xmp.encode(), pnginfo=chunks, exif=tags if tags else b"")
+
+
+@pytest.mark.parametrize("format", READERS)
+@pytest.mark.parametrize(
+    ("text", "exif_tags", "expected"),
+    [
+        ('tiff:Orientation="6"', {}, 6),
+        ("<tiff:Orientation>8</tiff:Orientation>", {0x010F: "a maker"}, 8),
+        ('tiff:Orientation="6"', {0x0112: 1}, 1),
+        ('tiff:Orientation="6"', {0x0112: 3}, 3),
+        ('tiff:Orientation="9"', {}, 1),
+        ("", {}, 1),
+    ],
+)
+def test_xmp_gives_the_orientation_where_exif_does_not(format, text, exif_tags, expected):
+    file = with_xmp(format, text, exif_tags)
+    assert READERS[format](file) == images.read_header(file).orientation == expected
+
+
 @pytest.mark.parametrize("format", READERS)
 def test_the_exif_reader_survives_any_bytes(format):
     read = tf.function(READERS[format], input_signature=FILE, autograph=False)
     file = encoded(np.zeros((8, 8), np.uint8), format, 6)[:120]
     damaged = [*mutations(file, 1500), *(file[:cut] for cut in range(120)), b"\xff" * 1000]
-    assert {1, 6} <= {int(read(one)) for one in damaged} <= set(range(1, 9))
+    damaged += mutations(with_xmp(format, 'tiff:Orientation="8"', {})[:140], 500)
+    assert {1, 6, 8} <= {int(read(one)) for one in damaged} <= set(range(1, 9))
 
 
 @pytest.mark.parametrize("seed", range(12))
