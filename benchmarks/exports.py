@@ -18,17 +18,15 @@ from keras_paf.metrics.coco import coco_scores
 from keras_paf.threads import CORES
 
 
-def accuracy(signature, session):
+def accuracy(signature, sessions):
     val = coco()
-    paths, names = (
-        [photo.path for photo in val.photos],
-        [output.name for output in session.get_outputs()],
-    )
+    paths = [photo.path for photo in val.photos]
 
     def first_row(outputs):
         return Poses.from_export({name: value[0] for name, value in outputs.items()}, val.skeleton)
 
-    def by_onnx(path):
+    def by_onnx(session, path):
+        names = [output.name for output in session.get_outputs()]
         return dict(
             zip(names, session.run(None, {"pixels": images.read(path).pixels[None]}), strict=True)
         )
@@ -38,8 +36,9 @@ def accuracy(signature, session):
         "SavedModel": [
             first_row(signature(images=tf.constant([path.read_bytes()]))) for path in paths
         ],
-        "ONNX": [first_row(by_onnx(path)) for path in paths],
     }
+    for precision, session in sessions.items():
+        found[f"ONNX, {precision}"] = [first_row(by_onnx(session, path)) for path in paths]
 
     def agrees(one, reference):
         limit = 0.005 * max(reference.image_size)
@@ -50,8 +49,8 @@ def accuracy(signature, session):
 
     show("AP", {name: 100 * coco_scores(val, poses)["AP"] for name, poses in found.items()})
     same = {
-        name: 100 * np.mean(list(map(agrees, poses, found["predict, float32"])))
-        for name, poses in found.items()
+        name: 100 * np.mean(list(map(agrees, found[name], found["predict, float32"])))
+        for name in ("SavedModel", "ONNX, float32")
     }
     show("Photos with every joint within half a percent of predict's", same, "%")
 
@@ -110,7 +109,7 @@ def main(scratch):
         for precision in ("float32", "int8")
     }
     speed(model, served.signatures, sessions)
-    accuracy(served.signatures["serving_default"], sessions["float32"])
+    accuracy(served.signatures["serving_default"], sessions)
 
 
 if __name__ == "__main__":
