@@ -30,7 +30,7 @@ def ap(labels, found):
 
 
 def true_maps(photo, description, size):
-    zoom, people = size / max(photo.size), [one for one in photo.individuals if not one.ignored]
+    zoom, people = size / max(photo.size), photo.labelled
     keypoints = photo.keypoints(len(description.skeleton))
     keypoints[..., :2] = grid.rescale(keypoints[..., :2], zoom)
     sizes = np.array([zoom * np.sqrt((one.box[2:] - one.box[:2]).prod()) for one in people])

@@ -2,8 +2,11 @@
 
 import io
 import os
+import socket
+import struct
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +43,19 @@ def encoded(image, format="PNG", orientation=1, **options):
     file = io.BytesIO()
     image.save(file, format, **options)
     return file.getvalue()
+
+
+def png_claiming(side):
+    """A one-pixel PNG whose header says that it is a square of this side."""
+    file = bytearray(encoded(Image.new("L", (1, 1))))
+    file[16:24] = struct.pack(">II", side, side)
+    file[29:33] = struct.pack(">I", zlib.crc32(file[12:29]))
+    return bytes(file)
+
+
+def two_free_ports():
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        return [free.getsockname()[1] for free in (a, b)]
 
 
 def random_skeleton(random, joints=None, extra_limbs=0):

@@ -1,14 +1,12 @@
 import contextlib
 import io
-import struct
-import zlib
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from keras_paf import InputError, images
-from tests.helpers import encoded, mutations
+from tests.helpers import encoded, mutations, png_claiming
 
 
 @pytest.fixture
@@ -72,11 +70,8 @@ def test_bad_files_are_named(small, tmp_path, keep, cause):
 
 
 def test_a_huge_image_is_refused_from_its_header():
-    file = bytearray(encoded(Image.new("L", (1, 1))))
-    file[16:24] = struct.pack(">II", 14000, 14000)
-    file[29:33] = struct.pack(">I", zlib.crc32(file[12:29]))
     with pytest.raises(InputError, match="exceeds limit"):
-        images.read(bytes(file))
+        images.read(png_claiming(14000))
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -14,6 +14,7 @@ import onnx
 from keras_paf import bundled, labels, models
 from keras_paf.exporting.onnx_graphs import network_graph, parser_graph
 from keras_paf.files import atomic
+from keras_paf.models.loading import save_model
 from keras_paf.quantize import quantize
 
 
@@ -39,8 +40,7 @@ def main():
         network = network_graph(model)
         save_graph(quantize(network, models.describe(model), photos), bundled.NETWORKS["int8"])
         save_graph(network, bundled.NETWORKS["float32"])
-        with atomic(bundled.KERAS_MODEL) as scratch:
-            model.save(scratch)
+        save_model(model, bundled.KERAS_MODEL)
     save_graph(parser_graph(models.describe(models.load_model())), bundled.PARSER)
 
 

@@ -17,8 +17,8 @@ import tensorflow as tf
 
 from keras_paf import data, losses, models
 from keras_paf.errors import TrainingDiverged
-from keras_paf.files import atomic
 from keras_paf.fitting.starts import build_state
+from keras_paf.models.loading import save_model
 
 
 def train(strategy, model, args):
@@ -54,8 +54,7 @@ def train(strategy, model, args):
 def save(model, weights, path):
     local = keras.models.clone_model(model)
     local.set_weights(weights)
-    with atomic(path) as scratch:
-        local.save(scratch)
+    save_model(local, path)
 
 
 def main():

@@ -18,9 +18,8 @@ def sample_sheet(
     for pixels, targets, weights in dataset.unbatch().take(samples).as_numpy_iterator():
         photo = pixels.astype(np.uint8)
         maps = Maps(targets[0], targets[1], np.ones(2), photo.shape[1::-1], description)
-        taught = weights[0].any(
-            axis=(0, 1)
-        )  # Joints that this set never labels are masked all over.
+        # Joints that this set never labels are masked all over.
+        taught = weights[0].any(axis=(0, 1))
         ignored = (weights[0][..., taught] == 0).any(axis=2) | ~taught.any()
         ignored = ignored.repeat(description.stride, 0).repeat(description.stride, 1)
         masked = np.where(ignored[..., None], photo // 2 + MASK_COLOUR // 2, photo)

@@ -46,8 +46,11 @@ class AveragePrecision(keras.callbacks.Callback):
         predictor = Predictor(self.model, min_score=0)
         totals = dict.fromkeys(("AP", "AP50", "AR50"), 0.0)
         for records in self.sets:
-            labels = Labels(records.skeleton, [photo for photo, _ in records.photos()])
-            scores = coco_scores(labels, [predictor(file) for _, file in records.photos()])
+            photos, found = [], []
+            for photo, file in records.photos():
+                photos.append(photo)
+                found.append(predictor(file))
+            scores = coco_scores(Labels(records.skeleton, photos), found)
             for name in totals:
                 totals[name] += (scores[name] or 0) * len(records) / sum(map(len, self.sets))
         logs.update({f"val_{name}": total for name, total in totals.items()})

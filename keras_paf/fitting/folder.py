@@ -10,8 +10,8 @@ import filelock
 import keras
 
 from keras_paf.errors import MALFORMED, InputError, blame, require_version
-from keras_paf.files import atomic, read_json, write_json
-from keras_paf.models import load_model
+from keras_paf.files import read_json, write_json
+from keras_paf.models.loading import load_model, save_model
 
 FORMAT_VERSION = 1
 
@@ -60,12 +60,12 @@ class RunFolder(keras.callbacks.Callback):
         # On a tie, as when AP is still 0, the later model is the better one.
         if all(logs["val_AP"] >= earlier["val_AP"] for earlier in self.history):
             # The same layers, without the optimiser's state, which would triple the file.
-            self._save(
+            save_model(
                 keras.Model(self.model.input, self.model.outputs, name=self.model.name),
                 self.best_model,
             )
         self.history.append({name: float(value) for name, value in logs.items()})
-        self._save(self.model, self._checkpoint())
+        save_model(self.model, self._checkpoint())
         write_json(self._file, self.state, indent=2)
         for old in {*self.path.glob("checkpoint-*.keras"), *self.path.glob(".partial-*")} - {
             self._checkpoint()
@@ -88,8 +88,3 @@ class RunFolder(keras.callbacks.Callback):
 
     def _checkpoint(self) -> Path:
         return self.path / f"checkpoint-{len(self.history)}.keras"
-
-    @staticmethod
-    def _save(model: keras.Model, path: Path) -> None:
-        with atomic(path) as scratch:
-            model.save(scratch)

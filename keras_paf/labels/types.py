@@ -77,10 +77,14 @@ class LabelledPhoto:
     regions_size: tuple[int, int] = (0, 0)
     regions_orientation: int = 1
 
+    @property
+    def labelled(self) -> list[Individual]:
+        """The individuals who are not ignored."""
+        return [one for one in self.individuals if not one.ignored]
+
     def keypoints(self, joints: int) -> np.ndarray:
         """(individuals, joints, 3) of those who are not ignored."""
-        kept = [one.keypoints for one in self.individuals if not one.ignored]
-        return np.array(kept, np.float32).reshape(-1, joints, 3)
+        return np.array([one.keypoints for one in self.labelled], np.float32).reshape(-1, joints, 3)
 
 
 @dataclass

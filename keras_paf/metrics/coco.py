@@ -55,7 +55,7 @@ def coco_scores(labels: Labels, predictions: Sequence[Poses]) -> dict[str, float
             found.append({**row, "score": pose.score})
 
     # COCO counts 20 people a photo, which would cap the recall on a hive.
-    busiest = max(len(photo.keypoints(len(labels.skeleton))) for photo in labels.photos)
+    busiest = max(len(photo.labelled) for photo in labels.photos)
     with contextlib.redirect_stdout(io.StringIO()):
         scorer = COCOeval(_index(truths, labels), _index(found, labels), "keypoints")
         scorer.params.kpt_oks_sigmas = labels.skeleton.oks_sigmas

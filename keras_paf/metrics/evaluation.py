@@ -94,9 +94,9 @@ def score(labels: Labels, predictions: Sequence[Poses]) -> dict[str, Any]:
 def _draw_worst(labels: Labels, predictions: list[Poses], folder: Path) -> None:
     def error(number: int) -> float:
         """The OKS that is missing, and the scores of any people beyond those labelled."""
-        individuals, poses = labels.photos[number].individuals, predictions[number]
-        _, oks = match([one for one in individuals if not one.ignored], poses)
-        return float((1 - oks).sum() + poses.scores[len(individuals) :].sum())
+        photo, poses = labels.photos[number], predictions[number]
+        _, oks = match(photo.labelled, poses)
+        return float((1 - oks).sum() + poses.scores[len(photo.individuals) :].sum())
 
     ranked = sorted(range(len(predictions)), key=error, reverse=True)[:WORST_PHOTOS]
     names = [

@@ -31,7 +31,7 @@ def keypoint_scores(labels: Labels, predictions: Sequence[Poses]) -> dict[str, A
     """The overall scores from 0 to 1, and under "joints" those of each joint."""
     skeleton = labels.skeleton
     found = [poses.to_skeleton(skeleton) for poses in predictions]
-    by_photo = [[one for one in photo.individuals if not one.ignored] for photo in labels.photos]
+    by_photo = [photo.labelled for photo in labels.photos]
     truths = [one for photo in by_photo for one in photo]
     errors = np.concatenate([match(*pair)[0] for pair in zip(by_photo, found, strict=True)])
     box_sides = np.array([(one.box[2:] - one.box[:2]).max() for one in truths])

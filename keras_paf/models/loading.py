@@ -1,4 +1,4 @@
-"""Opening .keras files without running anything from them."""
+"""Saving .keras files whole, and opening them without running anything from them."""
 
 import json
 import zipfile
@@ -9,7 +9,7 @@ import keras
 from keras_paf import bundled
 from keras_paf.description import Description
 from keras_paf.errors import MALFORMED, InputError, blame
-from keras_paf.files import PathLike
+from keras_paf.files import PathLike, atomic
 
 
 def load_model(path: PathLike | None = None, *, compile: bool = False) -> keras.Model:
@@ -26,6 +26,11 @@ def load_model(path: PathLike | None = None, *, compile: bool = False) -> keras.
             raise InputError("a .keras file is needed here")
         _check_layers(path)
         return keras.saving.load_model(path, compile=compile, safe_mode=True)
+
+
+def save_model(model: keras.Model, path: PathLike) -> None:
+    with atomic(path) as scratch:
+        model.save(scratch)
 
 
 def _check_layers(path: PathLike) -> None:

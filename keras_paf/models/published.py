@@ -11,7 +11,8 @@ import numpy as np
 from keras_paf import skeletons
 from keras_paf.description import Description
 from keras_paf.errors import MALFORMED, InputError, blame
-from keras_paf.files import PathLike, atomic, protect_inputs
+from keras_paf.files import PathLike, protect_inputs
+from keras_paf.models.loading import save_model
 from keras_paf.models.paper import FIRST_STAGE, LATER_STAGE, vgg19_from
 
 DESCRIPTION = Description(
@@ -39,8 +40,7 @@ def convert(path: PathLike, out: PathLike | None = None) -> keras.Model:
         for ours, theirs in caffe_names():
             _fill(model.get_layer(ours), theirs, tensors)
     if out is not None:
-        with atomic(out) as scratch:
-            model.save(scratch)
+        save_model(model, out)
     return model
 
 

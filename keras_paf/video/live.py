@@ -1,6 +1,5 @@
 """Cameras, and other sources that won't wait."""
 
-import itertools
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -35,7 +34,7 @@ def newest_frames(source: Iterable[ImageLike]) -> Iterator[Frame]:
     def drain() -> None:
         failure, began = None, None
         try:
-            for number, image in zip(itertools.count(), source):
+            for number, image in enumerate(source):
                 now = time.monotonic()
                 began = began or now
                 # Copied, since a capture library may reuse its buffer.

@@ -12,8 +12,8 @@ from keras_paf.inference.engines import Model
 from keras_paf.inference.predictor import Predictor, as_predictor
 from keras_paf.poses import Poses
 from keras_paf.video.live import camera_pixels, newest_frames
-from keras_paf.video.reader import DEFAULT_RATE, Frame, read_frames
-from keras_paf.video.tracker import Tracker
+from keras_paf.video.reader import Frame, read_frames
+from keras_paf.video.tracker import DEFAULT_RATE, Tracker
 
 Source = PathLike | int | Iterable[ImageLike]
 

@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 
 from keras_paf.files import SIGNATURE, PathLike, atomic, protect_inputs
-from keras_paf.video.reader import DEFAULT_RATE, open_file
+from keras_paf.video.reader import open_file
+from keras_paf.video.tracker import DEFAULT_RATE
 
 TICK = Fraction(1, 90000)
 QUEUED_FRAMES = 4

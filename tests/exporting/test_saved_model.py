@@ -1,9 +1,7 @@
 import json
 import shutil
-import struct
 import subprocess
 import sys
-import zlib
 from pathlib import Path
 
 import cv2
@@ -16,7 +14,7 @@ from tensorflow_serving.apis import predict_pb2, prediction_log_pb2
 import keras_paf
 from export import grpc_client
 from keras_paf import InputError, Poses, Skeleton, skeletons
-from tests.helpers import SOCCER, assert_same_people, encoded, tiny_network
+from tests.helpers import SOCCER, assert_same_people, encoded, png_claiming, tiny_network
 
 
 @pytest.fixture(scope="module")
@@ -76,10 +74,7 @@ def test_the_other_signatures(signatures, photo, people):
 
 
 def test_bad_uploads_are_errors(signatures, photo):
-    huge = bytearray(encoded(photo[:1, :1]))
-    huge[16:24] = struct.pack(">II", 9000, 9000)
-    huge[29:33] = struct.pack(">I", zlib.crc32(huge[12:29]))
-    uploads = {b"": "not a JPEG", b"GIF89a": "not a JPEG", bytes(huge): "to 64000000 pixels"}
+    uploads = {b"": "not a JPEG", b"GIF89a": "not a JPEG", png_claiming(9000): "to 64000000 pixels"}
     uploads |= {SOCCER.read_bytes()[:90000]: "JPEG", encoded(photo)[:90000]: "PNG"}
     for file, message in uploads.items():
         with pytest.raises(tf.errors.InvalidArgumentError, match=message):

@@ -1,7 +1,6 @@
 """The deployment kit, and the real model server where it is installed."""
 
 import shutil
-import socket
 import subprocess
 import time
 
@@ -12,7 +11,7 @@ from tensorflow_serving.config import model_server_config_pb2
 
 from export.grpc_client import GrpcClient
 from export.rest_client import RestClient
-from tests.helpers import ROOT, assert_same_people, encoded
+from tests.helpers import ROOT, assert_same_people, encoded, two_free_ports
 
 KIT = ROOT / "export"
 
@@ -33,8 +32,7 @@ def test_the_configs():
     not shutil.which("tensorflow_model_server"), reason="tensorflow_model_server is not on PATH"
 )
 def test_rest_and_grpc_against_the_real_server(serving, photo, people):
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        grpc_port, rest_port = (free.getsockname()[1] for free in (a, b))
+    grpc_port, rest_port = two_free_ports()
     flags = {
         "port": grpc_port,
         "rest_api_port": rest_port,

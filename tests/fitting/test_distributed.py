@@ -1,6 +1,5 @@
 import json
 import os
-import socket
 import subprocess
 import sys
 
@@ -9,7 +8,7 @@ import pytest
 import tensorflow as tf
 
 from keras_paf import data, load_model, losses
-from tests.helpers import ROOT, python, tiny_network
+from tests.helpers import ROOT, python, tiny_network, two_free_ports
 
 STEPS, BATCH, CROP = 2, 4, 64
 
@@ -64,8 +63,7 @@ def test_two_mirrored_devices_equal_one(arrows, tmp_path):
 def test_two_worker_processes_equal_one_device(arrows, tmp_path):
     tf.random.set_seed(None)  # As in the workers. Another test's global seed would change the data.
     start, step_losses, update = one_device(arrows, tmp_path, crop=CROP)
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        cluster = {"worker": [f"127.0.0.1:{free.getsockname()[1]}" for free in (a, b)]}
+    cluster = {"worker": [f"127.0.0.1:{port}" for port in two_free_ports()]}
     options = f"--optimizer sgd --steps {STEPS} --batch-size {BATCH} --crop {CROP}".split()
     workers = [
         subprocess.Popen(
