@@ -84,7 +84,7 @@ def _read_keras(path: PathLike) -> Tensors:
             layer = re.sub(r"^Mconv(\d)_stage1_", r"conv5_\1_CPM_", layer)
             tensors[layer, key.split("/")[-1].partition(":")[0]] = item[()]
 
-    with h5py.File(path) as file:
+    with blame(path, RuntimeError), h5py.File(path) as file:  # How h5py reports damage.
         file.visititems(collect)
     return tensors
 

@@ -74,3 +74,10 @@ def test_an_unfilled_or_misshapen_layer_is_an_error(caffe, tmp_path):
     with pytest.raises(InputError, match="conv1_2 has shape"):
         models.convert(write_h5(tmp_path / "b.h5", {**first, "conv1_2": caffe["conv2_1"]}))
     assert not (tmp_path / "out.keras").exists()
+
+
+def test_a_damaged_keras_file_is_named(caffe, tmp_path):
+    path = write_h5(tmp_path / "a.h5", {"conv1_1": caffe["conv1_1"]})
+    path.write_bytes(path.read_bytes().replace(b"SNOD", b"oops"))  # HDF5's mark on a group's index.
+    with pytest.raises(InputError, match=r"a\.h5: .*bad symbol table"):
+        models.convert(path)
