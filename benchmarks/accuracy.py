@@ -6,14 +6,16 @@ python -m benchmarks.accuracy
 import numpy as np
 
 from benchmarks.common import DATA, coco, show
-from keras_paf import Poses, Predictor, Skeleton, grid, images
+from keras_paf import Poses, Predictor, Skeleton
+from keras_paf.core import grid
+from keras_paf.core.description import Description
+from keras_paf.core.maps import Maps
 from keras_paf.data import make_targets
-from keras_paf.description import Description
 from keras_paf.labels import Labels
-from keras_paf.maps import Maps
+from keras_paf.media import images
 from keras_paf.metrics.coco import coco_scores
-from keras_paf.parser.people import fewest_joints
-from tests.parser import oracle
+from keras_paf.pipeline.parser.people import fewest_joints
+from tests.pipeline import oracle
 
 VARIANTS = {
     "default": {},

@@ -10,7 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from keras_paf import images, labels
+from keras_paf import labels
+from keras_paf.media import images
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("KERAS_PAF_DATA", ROOT.parent / "shared/data"))

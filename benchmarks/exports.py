@@ -12,10 +12,11 @@ import tensorflow as tf
 
 import keras_paf
 from benchmarks.common import coco, command, race, seconds, show, three_people
-from keras_paf import Poses, images
+from keras_paf import Poses
+from keras_paf.core.threads import CORES
 from keras_paf.inference.onnx_engine import open_session
+from keras_paf.media import images
 from keras_paf.metrics.coco import coco_scores
-from keras_paf.threads import CORES
 
 
 def accuracy(signature, sessions):

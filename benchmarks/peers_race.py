@@ -16,7 +16,7 @@ from ultralytics.nn.tasks import yaml_model_load
 
 import keras_paf
 from benchmarks.common import race, three_people
-from keras_paf.threads import CORES
+from keras_paf.core.threads import CORES
 
 
 def export_yolo(family):

@@ -26,11 +26,14 @@ from benchmarks.common import (
     three_people,
 )
 from benchmarks.peers import RESULTS
-from keras_paf import Predictor, Skeleton, bundled, images
+from keras_paf import Predictor, Skeleton
+from keras_paf.core.description import Description
+from keras_paf.core.parts import NETWORK, PARSER
 from keras_paf.data import make_targets
-from keras_paf.description import Description
 from keras_paf.exporting.onnx_graphs import parser_graph
+from keras_paf.inference import bundled
 from keras_paf.inference.onnx_engine import OnnxEngine
+from keras_paf.media import images
 
 COUNTS = (1, 3, 10, 20, 30, 50)
 MIXED_SIZES = """
@@ -43,10 +46,8 @@ for _ in range(int(sys.argv[1])):
 
 def parser_call(engine, pose, count):
     maps = make_targets(crowd(pose, count), np.zeros(count), (48, 64), engine.description)
-    sides = np.array([512, 384], np.float32)
-    return partial(
-        engine.parser, *(part.numpy()[None] for part in maps), np.ones(2, np.float32), sides
-    )
+    inputs = *(part[None] for part in maps), [1, 1], [512, 384], engine.description.parser
+    return partial(engine.run, PARSER, *(np.asarray(one, np.float32) for one in inputs))
 
 
 def one_photo(scratch):
@@ -57,8 +58,10 @@ def one_photo(scratch):
     poses = keras_paf.predict(photo)
     return race(
         {
-            "bare network, float32": partial(Predictor(precision="float32").engine.network, padded),
-            "bare network, int8": partial(Predictor().engine.network, padded),
+            "bare network, float32": partial(
+                Predictor(precision="float32").engine.run, NETWORK, padded
+            ),
+            "bare network, int8": partial(Predictor().engine.run, NETWORK, padded),
             "predict, 640x480 array": partial(keras_paf.predict, photo),
             "predict, 640x480 array, float32": partial(
                 keras_paf.predict, photo, precision="float32"
@@ -109,7 +112,10 @@ def wide_skeleton(random):
         [f"j{n}" for n in range(joints)], [(max(n - 3, 0), n) for n in range(1, joints)]
     )
     engine = OnnxEngine(
-        bundled.NETWORKS["int8"], parser_graph(Description(skeleton)).SerializeToString()
+        {
+            NETWORK: bundled.NETWORKS["int8"],
+            PARSER: parser_graph(Description(skeleton)).SerializeToString(),
+        }
     )
     pose = random.normal(size=(joints, 2)).cumsum(0)
     return race(

@@ -3,43 +3,27 @@
     python -m benchmarks.tune_parser TRAIN_LABELS IMAGES NOBODY_FOLDER [--model M]
 
 Tune on training photos, so that the validation figures stay honest. Copy the result into
-keras_paf/parser/settings.py, and the least score into keras_paf/description.py. Then run
-training/bundle.py.
+the model's description.
 """
 
 import argparse
+from functools import partial
 
-import tensorflow as tf
-
-from keras_paf import Poses, Predictor, grid, images, labels
+from keras_paf import Predictor, labels
+from keras_paf.media import images
 from keras_paf.metrics.coco import coco_scores
-from keras_paf.parser import ParserSettings, parse
 
 LEAST_GAIN = 0.05  # AP points. Less is noise on a few hundred photos.
 FACTORS = (0.5, 0.8, 1.25, 2)
 MIN_SCORES = (0, 0.1, 0.15, 0.2, 0.25, 0.3)
 
 
-def make_parser(description):
-    """From a list of maps and settings to people. The settings are tensors, so it traces once."""
-    channels = description.heatmap_channels, description.paf_channels
-    signature = [*(tf.TensorSpec([None, None, count]) for count in channels), tf.TensorSpec([None])]
-
-    @tf.function(input_signature=signature, autograph=False)
-    def traced(heatmaps, pafs, values):
-        settings = ParserSettings(*tf.unstack(values, len(ParserSettings._fields)))
-        return parse(heatmaps, pafs, description, settings)
-
-    def one(maps, values):
-        keypoints, scores = (part.numpy() for part in traced(maps.heatmaps, maps.pafs, values))
-        keypoints[..., :2] = grid.rescale(keypoints[..., :2], maps.scale)
-        return Poses(keypoints, scores, description.skeleton)
-
-    return lambda all_maps, settings: [one(maps, tf.constant(settings)) for maps in all_maps]
+def parse_all(predictor, all_maps, config):
+    predictor.description = predictor.description.override(parser=config)
+    return [predictor.parse(maps) for maps in all_maps]
 
 
-def search(average_precision, rounds):
-    best = ParserSettings()
+def search(average_precision, best, rounds):
     best_ap = average_precision(best)
     print(f"start: {best_ap:.2f}")
     for _ in range(rounds):
@@ -65,11 +49,15 @@ def main():
     parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
 
-    predictor = Predictor(args.model, precision="float32")
+    predictor = Predictor(args.model, precision="float32", min_score=0)
     truth = labels.load(args.labels, args.images)
     maps = [predictor.maps(photo.path) for photo in truth.photos]
-    run = make_parser(predictor.description)
-    best = search(lambda tried: 100 * coco_scores(truth, run(maps, tried))["AP"], args.rounds)
+    run = partial(parse_all, predictor)
+    best = search(
+        lambda tried: 100 * coco_scores(truth, run(maps, tried))["AP"],
+        predictor.description.parser,
+        args.rounds,
+    )
     print(best)
 
     found = run(maps, best)

@@ -18,8 +18,8 @@ import supervision
 import keras_paf
 from benchmarks.common import DATA, command, crowd, peak_megabytes, race, show, three_people
 from keras_paf import Poses, Predictor, Tracker, metrics
+from keras_paf.media.video_reader import read_frames
 from keras_paf.video import open_video
-from keras_paf.video.reader import read_frames
 
 STREET, CAMPUS = DATA / "video/street.avi", DATA / "video/TUD-Campus.mp4"
 DRAWN = """

@@ -3,10 +3,10 @@
 Names load on first use, so that predicting with the bundled model never imports TensorFlow.
 """
 
-import importlib
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from keras_paf.core.lazy import lazy_names
 from keras_paf.version import __version__
 
 # ONNX Runtime reads this once, when whichever library is first to need it imports it.
@@ -14,15 +14,15 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from keras_paf import data, fitting, labels, losses, metrics, models, results, skeletons, video
-    from keras_paf.drawing import draw
-    from keras_paf.errors import InputError
+    from keras_paf.core.errors import InputError
+    from keras_paf.core.poses import Pose, Poses
+    from keras_paf.core.skeleton import Skeleton
     from keras_paf.exporting import export
     from keras_paf.fitting import train
     from keras_paf.inference import Predictor, predict
     from keras_paf.metrics import evaluate
     from keras_paf.models import load_model
-    from keras_paf.poses import Pose, Poses
-    from keras_paf.skeleton import Skeleton
+    from keras_paf.results.drawing import draw
     from keras_paf.video import Tracker, track
 
 __all__ = [
@@ -52,13 +52,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "InputError": "errors",
-    "Pose": "poses",
-    "Poses": "poses",
+    "InputError": "core.errors",
+    "Pose": "core.poses",
+    "Poses": "core.poses",
     "Predictor": "inference",
-    "Skeleton": "skeleton",
+    "Skeleton": "core.skeleton",
     "Tracker": "video",
-    "draw": "drawing",
+    "draw": "results.drawing",
     "evaluate": "metrics",
     "export": "exporting",
     "load_model": "models",
@@ -66,14 +66,10 @@ _HOMES = {
     "track": "video",
     "train": "fitting",
 }
+_MODULES = "data fitting labels losses metrics models results skeletons video".split()
 
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(importlib.import_module(f"keras_paf.{_HOMES[name]}"), name)
-    if name in __all__:
-        return importlib.import_module(f"keras_paf.{name}")
-    raise AttributeError(f"module 'keras_paf' has no attribute {name!r}")
+if not TYPE_CHECKING:  # A type checker would accept any name, misspelt or not.
+    __getattr__ = lazy_names(__name__, _HOMES | {name: name for name in _MODULES})
 
 
 def __dir__() -> list[str]:

@@ -4,8 +4,13 @@ Each gives one value for every cell and channel. Keras multiplies those by the w
 `data.load`, which are 0 where nothing is known, and takes the mean.
 """
 
+from keras_paf.pipeline import backend  # noqa: F401
+
+# isort: split
 import keras
 import tensorflow as tf
+
+from keras_paf.core.outputs import MapPair, output_branches
 
 
 @keras.saving.register_keras_serializable("keras_paf")
@@ -35,10 +40,21 @@ class FocalL2(keras.losses.Loss):
         return tf.stop_gradient(hardness) * tf.square(y_pred - y_true)
 
 
-# The heatmaps' loss, then the fields'.
-BY_NAME = {"l2": (MaskedL2, MaskedL2), "l1": (MaskedL1, MaskedL1), "focal": (FocalL2, MaskedL2)}
+BY_NAME = {
+    "l2": MapPair(heatmaps=MaskedL2, pafs=MaskedL2),
+    "l1": MapPair(heatmaps=MaskedL1, pafs=MaskedL1),
+    "focal": MapPair(heatmaps=FocalL2, pafs=MaskedL2),
+}
 
 
 def for_outputs(model: keras.Model, name: str) -> list[keras.losses.Loss]:
-    """A loss for each of a model's outputs: "l2", "l1", or "focal" (with L2 on the fields)."""
-    return [loss() for _ in range(len(model.outputs) // 2) for loss in BY_NAME[name]]
+    """A loss for each of a model's outputs, to pass to `compile`.
+
+    Args:
+        model: A model from `keras_paf.models`.
+        name: "l2", "l1", or "focal" (with L2 on the fields).
+
+    Returns:
+        The losses, in the order of `model.outputs`.
+    """
+    return [getattr(BY_NAME[name], branch)() for _, branch in output_branches(model)]

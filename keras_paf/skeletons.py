@@ -1,46 +1,23 @@
 """The preset skeletons."""
 
-from keras_paf.files import PathLike
-from keras_paf.skeleton import Skeleton
+from keras_paf.core import coco_person
+from keras_paf.core.files import PathLike
+from keras_paf.core.skeleton import Skeleton
 
 
 def _limbs(text: str) -> list[list[str]]:
     return [limb.split("-") for limb in text.split()]
 
 
-_COCO_SIGMAS = {
-    "nose": 0.026,
-    "eye": 0.025,
-    "ear": 0.035,
-    "neck": 0.079,  # COCO has no neck; it takes the shoulders' value.
-    "shoulder": 0.079,
-    "elbow": 0.072,
-    "wrist": 0.062,
-    "hip": 0.107,
-    "knee": 0.087,
-    "ankle": 0.089,
-}
-
-
 def _preset(names: str, limbs: str, coco_sigmas: bool = False) -> Skeleton:
     joints = names.split()
-    sigmas = [_COCO_SIGMAS[name.split("_")[-1]] for name in joints] if coco_sigmas else None
+    sigmas = (
+        [coco_person.SIGMA_BY_PART[name.split("_")[-1]] for name in joints] if coco_sigmas else None
+    )
     return Skeleton(joints, _limbs(limbs), sigmas=sigmas)
 
 
-# COCO's own edges, then nose to each shoulder, which holds a head on when its ears are hidden.
-COCO = _preset(
-    """nose left_eye right_eye left_ear right_ear left_shoulder right_shoulder
-    left_elbow right_elbow left_wrist right_wrist left_hip right_hip
-    left_knee right_knee left_ankle right_ankle""",
-    """left_ankle-left_knee left_knee-left_hip right_ankle-right_knee right_knee-right_hip
-    left_hip-right_hip left_shoulder-left_hip right_shoulder-right_hip
-    left_shoulder-right_shoulder left_shoulder-left_elbow right_shoulder-right_elbow
-    left_elbow-left_wrist right_elbow-right_wrist left_eye-right_eye nose-left_eye
-    nose-right_eye left_eye-left_ear right_eye-right_ear left_ear-left_shoulder
-    right_ear-right_shoulder nose-left_shoulder nose-right_shoulder""",
-    coco_sigmas=True,
-)
+COCO = Skeleton(coco_person.NAMES, coco_person.LIMBS, sigmas=coco_person.SIGMAS)
 
 # In the channel order of the weights published in 2017.
 OPENPOSE = _preset(

@@ -5,7 +5,7 @@ import pytest
 
 import keras_paf
 from examples.shapes import write_shapes
-from keras_paf import images
+from keras_paf.media import images
 from tests.helpers import ROOT, SOCCER, tiny_network
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -67,3 +67,10 @@ def serving(tmp_path_factory, bundled_model):
 @pytest.fixture(scope="session")
 def onnx_file(tmp_path_factory, bundled_model):
     return keras_paf.export(bundled_model, tmp_path_factory.mktemp("onnx") / "pose.onnx")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"serving", "onnx_file"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)

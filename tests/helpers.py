@@ -90,10 +90,10 @@ def tiny_network(skeleton, stages=2, weights=None, size=128, **description):
     """A network that builds and trains in a moment, through the real stage code."""
     from keras import layers
 
-    from keras_paf.description import Description
+    from keras_paf.core.description import Description
     from keras_paf.models.stages import assemble
 
-    def base(pixels):
+    def backbone(pixels):
         return layers.Conv2D(16, 8, 8, activation="relu", name="base")(pixels)
 
     def stage(seen, number):
@@ -101,7 +101,7 @@ def tiny_network(skeleton, stages=2, weights=None, size=128, **description):
             layers.Conv2D(16, 3, padding="same", activation="relu", name=f"mix{number}")(seen)
         ] * 2
 
-    return assemble("tiny", Description(skeleton, size, **description), base, stage, stages)
+    return assemble("tiny", Description(skeleton, size, **description), backbone, stage, stages)
 
 
 def python(code, *args, **options):
@@ -130,8 +130,8 @@ def mutations(content, count, seed=0):
         yield bytes(damaged)
 
 
-def write_clip(path, frames, times=None, rotation=0, sound=None):
-    """An H.264 clip. `sound` names an audio codec."""
+def write_clip(path, frames, times=None, rotation=0, audio=None):
+    """An H.264 clip. `audio` names an audio codec."""
     from fractions import Fraction
 
     import av
@@ -140,12 +140,13 @@ def write_clip(path, frames, times=None, rotation=0, sound=None):
     options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
     with av.open(str(path), "w", options=options) as output:
         video = output.add_stream("libx264", 25, {"preset": "ultrafast", "crf": "12"})
-        (video.height, video.width), video.pix_fmt = frames[0].shape[:2], "yuv444p"
-        video.codec_context.time_base = Fraction(1, 1000)
+        codec = video.codec_context
+        (codec.height, codec.width), codec.pix_fmt = frames[0].shape[:2], "yuv444p"
+        codec.time_base = Fraction(1, 1000)
         if rotation:
             video.set_display_rotation(rotation)
-        if sound:
-            audio = output.add_stream(sound, 44100, layout="mono")
+        if audio:
+            track = output.add_stream(audio, 44100, layout="mono")
             tone = (8000 * np.sin(np.arange(round(44100 * (times[-1] + 0.04))) / 15)).astype(
                 np.int16
             )
@@ -156,6 +157,6 @@ def write_clip(path, frames, times=None, rotation=0, sound=None):
             frame.pts, frame.time_base = round(1000 * time), Fraction(1, 1000)
             output.mux(video.encode(frame))
         output.mux(video.encode())
-        if sound:
-            output.mux([*audio.encode(samples), *audio.encode()])
+        if audio:
+            output.mux([*track.encode(samples), *track.encode()])
     return path

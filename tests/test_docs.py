@@ -44,8 +44,7 @@ def readers_folder(tmp_path, monkeypatch, arrow_labels, photo):
     monkeypatch.setattr(keras_paf.models, "mobilenet_v2", tiny_network)
     load = keras_paf.models.load_model
     monkeypatch.setattr(
-        keras_paf.models,
-        "load_model",
+        "keras_paf.exporting.formats.load_model",
         lambda path: load(path) if path else tiny_network(poses.skeleton),
     )
 
@@ -53,6 +52,7 @@ def readers_folder(tmp_path, monkeypatch, arrow_labels, photo):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if re.search("```(python|bash)", p.read_text())], ids=lambda p: p.name
 )
+@pytest.mark.slow
 def test_blocks_run(page, readers_folder):
     names = {}
     for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
@@ -78,5 +78,9 @@ def test_links_lead_somewhere(page):
 
 def test_the_api_page_names_real_things():
     first_cells = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
-    for name in re.findall(r"`(.*?)`", "".join(first_cells)):
-        assert callable(eval(f"keras_paf.{name}"))
+    names = re.findall(r"`(.*?)`", "".join(first_cells))
+    assert "predict" in names
+    for name in names:
+        named = eval(f"keras_paf.{name}")
+        assert callable(named)
+        assert named.__doc__

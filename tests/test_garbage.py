@@ -6,22 +6,25 @@ import io
 import numpy as np
 import pytest
 import scipy.io
+from PIL import Image
 
 from keras_paf import InputError, Skeleton, data, labels, metrics, skeletons
-from keras_paf.video.reader import read_frames
+from keras_paf.media.video_reader import read_frames
 from tests.helpers import mutations, write_clip
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
 def assert_survives(read, path, content, count=200):
+    path.write_bytes(content)
+    read(path)  # Otherwise every damaged copy would be refused for some other reason.
     refused = count
     for damaged in mutations(content, count):
         path.write_bytes(damaged)
         with contextlib.suppress(InputError):
             read(path)
             refused -= 1
-    assert refused > 0
+    assert 0 < refused < count
 
 
 def test_skeleton_files(tmp_path):
@@ -48,6 +51,7 @@ def test_mpii(tmp_path, arrow_labels):
 
 
 def test_lsp(tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "im00001.jpg")
     file = io.BytesIO()
     scipy.io.savemat(file, {"joints": np.ones((14, 3, 1))}, do_compression=True)
     assert_survives(lambda path: labels.load(path, tmp_path), tmp_path / "a.mat", file.getvalue())

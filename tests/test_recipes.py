@@ -29,6 +29,7 @@ def example(monkeypatch):
     return importlib.import_module
 
 
+@pytest.mark.slow
 def test_the_papers_recipe_and_its_rates(players, tmp_path):
     options = [
         "--weights",
@@ -55,6 +56,7 @@ def test_the_papers_recipe_and_its_rates(players, tmp_path):
     assert len(keras_paf.load_model(tmp_path / "run/model.keras").outputs) == 4
 
 
+@pytest.mark.slow
 def test_the_light_recipe(players, tmp_path):
     small = {
         "stages": 1,
@@ -68,6 +70,7 @@ def test_the_light_recipe(players, tmp_path):
     assert keras_paf.load_model(best).name == "mobilenet_v2"
 
 
+@pytest.mark.slow
 def test_fine_tuning_leaves_the_base_alone(players, tmp_path, bundled_model):
     fine_tune.main(
         [
@@ -84,10 +87,12 @@ def test_fine_tuning_leaves_the_base_alone(players, tmp_path, bundled_model):
     assert kept == [True, False]
 
 
+@pytest.mark.slow
 def test_the_whole_path_from_records_to_a_served_vgg19(example, tmp_path):
     assert example("end_to_end").main(tmp_path) >= 0.75
 
 
+@pytest.mark.slow
 def test_the_shapes_example(example, tmp_path, monkeypatch):
     monkeypatch.setattr(
         "keras_paf.fitting.run.starting_model", lambda skeleton, _: (tiny_network(skeleton), 0.01)

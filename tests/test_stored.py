@@ -1,8 +1,11 @@
 """Files written by the first release must open whole, for ever."""
 
+import json
+import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import keras_paf
 
@@ -27,3 +30,22 @@ def test_a_checkpoint_and_records_go_on_training():
     assert not batch[2][0][0, 0, 0].numpy().any()  # The crowd's corner.
     model.train_on_batch(*batch)
     assert int(model.optimizer.iterations) == 31
+
+
+@pytest.mark.parametrize("name", ["pose.onnx", "serving", "model.keras"])
+def test_exports_and_models_give_the_people_they_gave(name):
+    (stored,) = json.loads((STORED / "people.json").read_text())
+    options = {"min_score": 0.05} if name == "model.keras" else {}  # The exports carry it.
+    poses = keras_paf.predict(STORED / "photo.png", STORED / name, **options)
+    assert np.allclose(poses.keypoints, [one["keypoints"] for one in stored["people"]], atol=0.01)
+    assert np.allclose(poses.scores, [one["score"] for one in stored["people"]], atol=0.002)
+
+
+@pytest.mark.slow
+def test_a_run_that_was_cut_short_resumes(tmp_path, tiny):
+    run = shutil.copytree(STORED / "run", tmp_path / "run")
+    (first,) = json.loads((run / "run.json").read_text())["history"]
+    keras_paf.train(STORED / "records", run, **tiny)
+    assert json.loads((run / "run.json").read_text())["history"][0] == first
+    resumed = keras_paf.load_model(run / "checkpoint-2.keras", compile=True)
+    assert int(resumed.optimizer.iterations) == 6

@@ -7,15 +7,28 @@ WEIGHTS.keras needs the layer names of `models.mobilenet_v2`. Calibrate on train
 """
 
 import argparse
+import hashlib
+from pathlib import Path
 
 import keras
 import onnx
 
-from keras_paf import bundled, labels, models
+from keras_paf import labels, models
+from keras_paf.core.files import atomic
 from keras_paf.exporting.onnx_graphs import network_graph, parser_graph
-from keras_paf.files import atomic
+from keras_paf.exporting.quantize import quantize
+from keras_paf.inference import bundled
 from keras_paf.models.loading import save_model
-from keras_paf.quantize import quantize
+
+PACKAGE = Path(__file__).parent.parent / "keras_paf"
+SOURCE_KEY = "source_sha256"
+
+
+def source_fingerprint():
+    """Of the code that the bundled graphs are traced from. A test checks the stored one."""
+    shared = [PACKAGE / "core" / name for name in ("grid.py", "keypoints.py", "parser_config.py")]
+    files = [*sorted((PACKAGE / "pipeline").rglob("*.py")), *shared]
+    return hashlib.sha256("".join(path.read_text("utf-8") for path in files).encode()).hexdigest()
 
 
 def save_graph(graph, path):
@@ -41,7 +54,9 @@ def main():
         save_graph(quantize(network, models.describe(model), photos), bundled.NETWORKS["int8"])
         save_graph(network, bundled.NETWORKS["float32"])
         save_model(model, bundled.KERAS_MODEL)
-    save_graph(parser_graph(models.describe(models.load_model())), bundled.PARSER)
+    graph = parser_graph(models.describe(models.load_model()))
+    graph.metadata_props.add(key=SOURCE_KEY, value=source_fingerprint())
+    save_graph(graph, bundled.PARSER)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def main(argv=None):
 
     train, val = data.Records.open(args.records).hold_out()
     model = models.mobilenet_v2(train.skeleton, size=args.size)  # From the bundled weights.
-    # Frozen, the base costs no gradients, and can't overfit a small set.
+    # Frozen, the backbone costs no gradients, and can't overfit a small set.
     for layer in model.layers:
         layer.trainable = layer.name.startswith(("neck", "stage"))
     rate = keras.optimizers.schedules.CosineDecay(1e-3, args.epochs * args.steps)

@@ -16,7 +16,7 @@ import keras
 import tensorflow as tf
 
 from keras_paf import data, losses, models
-from keras_paf.errors import TrainingDiverged
+from keras_paf.core.errors import TrainingDiverged
 from keras_paf.fitting.starts import build_state
 from keras_paf.models.loading import save_model
 

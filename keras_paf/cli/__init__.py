@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from keras_paf.cli import evaluate, export, predict, train
-from keras_paf.errors import InputError, TrainingDiverged
+from keras_paf.core.errors import InputError, TrainingDiverged
 from keras_paf.version import __version__
 
 FAILED, INTERRUPTED = 1, 130

@@ -11,8 +11,8 @@ from keras_paf.cli.arguments import (
     add_skeleton,
     given,
 )
-from keras_paf.errors import InputError
-from keras_paf.files import protect_inputs, write_json
+from keras_paf.core.errors import InputError
+from keras_paf.core.files import protect_inputs, write_json
 
 
 def register(commands: Commands) -> None:

@@ -35,11 +35,12 @@ def register(commands: Commands) -> None:
 
 def predict(args: argparse.Namespace) -> int:
     """Find people in photos, videos and cameras."""
-    from keras_paf import batch
+    from keras_paf.cli.job import Job
+    from keras_paf.cli.plan import Outputs, find_sources
     from keras_paf.inference import Predictor
 
-    outputs = batch.Outputs(given(args, *FILES), **given(args, *FOLDERS, "show"))
-    sources = batch.find_sources(args.inputs, outputs)
+    outputs = Outputs(given(args, *FILES), **given(args, *FOLDERS, "show"))
+    sources = find_sources(args.inputs, outputs)
     outputs.check(sources, also_read=[args.model] if args.model else [])
     predictor = Predictor(args.model, **given(args, *PREDICTOR))
-    return batch.Job(predictor, outputs, smooth=not args.no_smooth).run(sources)
+    return Job(predictor, outputs, smooth=not args.no_smooth).run(sources)

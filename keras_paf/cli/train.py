@@ -37,7 +37,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--out", required=True, help="the run's folder; a cut-short run resumes")
     parser.add_argument("--network", help="mobilenet_v2 (default), vgg19 or resnet50")
     parser.add_argument(
-        "--start", help="bundled, imagenet, scratch, a .keras model, or base weights"
+        "--start", help="bundled, imagenet, scratch, a .keras model, or backbone weights"
     )
     parser.add_argument("--stages", type=int)
     parser.add_argument("--epochs", type=int, help="default: 10")
@@ -68,7 +68,7 @@ def records(args: argparse.Namespace) -> int:
     for note in labels.notes:
         print(note)
 
-    from keras_paf.data import write_records  # Slow, so bad labels are refused first.
+    from keras_paf.data import write_records
 
     written = write_records(labels, args.out, progress=True)
     for problem in labels.problems:
@@ -86,8 +86,8 @@ def records(args: argparse.Namespace) -> int:
 
 def samples(args: argparse.Namespace) -> None:
     """Draw augmented samples with their masks and targets."""
-    from keras_paf import images
     from keras_paf.fitting.run import preview
+    from keras_paf.media import images
 
     images.write(args.out, preview(args.records, **given(args, *VIEW_OPTIONS)))
 

@@ -1,5 +1,8 @@
 """From labels to records, and from records to batches for `model.fit`."""
 
+from keras_paf.pipeline import backend  # noqa: F401
+
+# isort: split
 from keras_paf.data.augment import Augmentation
 from keras_paf.data.pipeline import load
 from keras_paf.data.records import Records, write_records

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_paf import grid
-from keras_paf.errors import InputError
-from keras_paf.graphs import decode, resize
-from keras_paf.skeleton import Skeleton
+from keras_paf.core import grid
+from keras_paf.core.errors import InputError
+from keras_paf.core.skeleton import Skeleton
+from keras_paf.pipeline import decode, resize
 
 LUMA = (0.299, 0.587, 0.114)
 GREY = 128.0
@@ -56,14 +56,14 @@ class View(NamedTuple):
     mirrored: tf.Tensor
 
 
-def whole_view(sides: tf.Tensor, size: int) -> View:
+def whole_view(image_size: tf.Tensor, size: int) -> View:
     """The photo as `predict` sees it."""
-    zoom = size / tf.reduce_max(sides)
+    zoom = size / tf.reduce_max(image_size)
     return View(_resizing(tf.stack([zoom, zoom])), zoom, tf.constant(False))
 
 
 def random_view(
-    sides: tf.Tensor,
+    image_size: tf.Tensor,
     boxes: tf.Tensor,
     size: int,
     crop: int,
@@ -72,23 +72,23 @@ def random_view(
     seed: tf.Tensor,
 ) -> View:
     """A square of `crop` pixels around one of the boxes, or anywhere if there are none."""
-    dice = tf.random.stateless_uniform([8], seed)
-    pick, scale, turn, flip = tf.unstack(dice[:4])
-    anywhere = tf.tile(dice[4:6] * sides, [2])
+    uniform = tf.random.stateless_uniform([8], seed)
+    pick, scale, turn, flip = tf.unstack(uniform[:4])
+    anywhere = tf.tile(uniform[4:6] * image_size, [2])
     count = tf.shape(boxes)[0]
     box = tf.concat([boxes, [anywhere]], axis=0)[
         tf.cast(pick * tf.cast(count, tf.float32), tf.int32)
     ]
 
-    zoom = size / tf.reduce_max(sides)
+    zoom = size / tf.reduce_max(image_size)
     if options.subject_height:
         zoom = tf.where(count > 0, options.subject_height / tf.maximum(box[3] - box[1], 16), zoom)
     low, high = options.scale
     zoom *= low * (high / low) ** scale
 
-    centre = (box[:2] + box[2:]) / 2 + (2 * dice[6:] - 1) * options.shift * crop / zoom
-    margin = tf.minimum(0.4 * crop / zoom, sides / 2)  # Spends few pixels on padding.
-    centre = tf.clip_by_value(centre, margin, sides - margin)
+    centre = (box[:2] + box[2:]) / 2 + (2 * uniform[6:] - 1) * options.shift * crop / zoom
+    margin = tf.minimum(0.4 * crop / zoom, image_size / 2)  # Spends few pixels on padding.
+    centre = tf.clip_by_value(centre, margin, image_size - margin)
     mirrored = (flip < 0.5) & mirror
     angle, hand = (2 * turn - 1) * math.radians(options.rotation), tf.where(mirrored, -1.0, 1.0)
     linear = zoom * tf.stack(
@@ -97,22 +97,24 @@ def random_view(
     return View(_affine(linear, (crop - 1) / 2 - tf.linalg.matvec(linear, centre)), zoom, mirrored)
 
 
-def take_pixels(file: tf.Tensor, sides: tf.Tensor, view: View, crop: int) -> tf.Tensor:
+def take_pixels(file: tf.Tensor, image_size: tf.Tensor, view: View, crop: int) -> tf.Tensor:
     """Float pixels (crop, crop, 3). A large photo is first shrunk as `predict` shrinks it."""
-    needed = tf.maximum(tf.cast(sides * view.zoom, tf.int32), 1)
-    sides = tf.cast(sides, tf.int32)
-    decoded = decode.decode(file, tf.reduce_max(sides), tf.reduce_max(needed))
-    pooled, span = resize.pool(decoded, sides, needed)
+    needed = tf.maximum(tf.cast(image_size * view.zoom, tf.int32), 1)
+    image_size = tf.cast(image_size, tf.int32)
+    decoded = decode.decode(file, tf.reduce_max(image_size), tf.reduce_max(needed))
+    pooled, span = resize.pool(decoded, image_size, needed)
     pixels = _warp(pooled, view.matrix @ _resizing(span), crop, "BILINEAR", GREY)
     return tf.cast(tf.ensure_shape(pixels, [crop, crop, 3]), tf.float32)
 
 
-def take_mask(file: tf.Tensor, sides: tf.Tensor, view: View, cells: int, stride: int) -> tf.Tensor:
+def take_mask(
+    file: tf.Tensor, image_size: tf.Tensor, view: View, cells: int, stride: int
+) -> tf.Tensor:
     """(cells, cells, 1), true where ignored."""
 
     def warp() -> tf.Tensor:
         mask = tf.io.decode_png(file, 1)
-        to_photo = _resizing(sides / tf.cast(resize.sides_of(mask), tf.float32))
+        to_photo = _resizing(image_size / tf.cast(resize.size_of(mask), tf.float32))
         to_cells = _resizing(tf.fill([2], 1 / stride))
         return _warp(mask, to_cells @ view.matrix @ to_photo, cells, "NEAREST", 0.0) > 0
 
@@ -126,10 +128,10 @@ def take_keypoints(keypoints: tf.Tensor, view: View) -> tf.Tensor:
 
 def recolour(pixels: tf.Tensor, strength: float, seed: tf.Tensor) -> tf.Tensor:
     """All four changes as one matrix, so that the pixels are passed over once."""
-    dice = tf.random.stateless_uniform([6], seed, -strength, strength)
-    brightness, contrast, saturation = tf.unstack(dice[:3])
+    uniform = tf.random.stateless_uniform([6], seed, -strength, strength)
+    brightness, contrast, saturation = tf.unstack(uniform[:3])
     to_grey = tf.constant([LUMA] * 3)
-    mix = (to_grey + (1 + saturation) * (tf.eye(3) - to_grey)) * (1 + dice[3:, None] / 4)
+    mix = (to_grey + (1 + saturation) * (tf.eye(3) - to_grey)) * (1 + uniform[3:, None] / 4)
     mixed = tf.matmul(tf.reshape(pixels, [-1, 3]), (1 + contrast) * mix, transpose_b=True)
     mixed += GREY * (brightness - contrast)
     return tf.reshape(tf.clip_by_value(mixed, 0, 255), pixels.shape)

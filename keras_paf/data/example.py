@@ -8,9 +8,9 @@ import numpy as np
 import tensorflow as tf
 from PIL import Image
 
-from keras_paf import images
 from keras_paf.labels.regions import ignore_mask
 from keras_paf.labels.types import Individual, LabelledPhoto
+from keras_paf.media import images
 
 MASK_SIDE = 512  # The loss needs one value a cell, so a finer mask would be wasted.
 STORED_AS_IS = {("JPEG", "RGB"), ("JPEG", "L"), ("PNG", "RGB"), ("PNG", "L"), ("PNG", "RGBA")}
@@ -73,5 +73,5 @@ def _upright_file(path: Path) -> bytes:
 
 def _mask_file(photo: LabelledPhoto) -> bytes:
     mask = np.ascontiguousarray(ignore_mask(photo))
-    sides = tuple(min(side, MASK_SIDE) for side in mask.shape[::-1])
-    return cv2.imencode(".png", cv2.resize(mask, sides, interpolation=cv2.INTER_AREA))[1].tobytes()
+    size = tuple(min(side, MASK_SIDE) for side in mask.shape[::-1])
+    return cv2.imencode(".png", cv2.resize(mask, size, interpolation=cv2.INTER_AREA))[1].tobytes()

@@ -6,17 +6,20 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_paf import grid
+from keras_paf.core import grid
+from keras_paf.core.description import Description
+from keras_paf.core.errors import InputError, require_positive
+from keras_paf.core.files import PathLike
+from keras_paf.core.joint_names import joint_sources
+from keras_paf.core.keypoints import remap_joints
+from keras_paf.core.outputs import MapPair, output_branches, stage_count
+from keras_paf.core.skeleton import Skeleton
 from keras_paf.data import augment as views
 from keras_paf.data.augment import Augmentation
 from keras_paf.data.records import Records
 from keras_paf.data.targets import DEFAULT_STYLE, TargetStyle, make_targets, make_weights
-from keras_paf.description import Description
-from keras_paf.errors import InputError, require_positive
-from keras_paf.files import PathLike
-from keras_paf.joint_names import joint_sources
 from keras_paf.models.layers import describe
-from keras_paf.skeleton import Skeleton
+from keras_paf.pipeline import arrays
 
 SHUFFLED_PHOTOS = 512
 EARLY_STAGE_WEIGHT = 0.5
@@ -40,28 +43,60 @@ def load(
 
     Args:
         records: One or more record folders. Their joints are matched to the model's by name.
+        model: A model from `keras_paf.models`, which gives the skeleton, size and stages.
+        batch_size: The samples in a batch.
         crop: The side of a sample, rounded up to the model's multiple.
         augment: False gives whole photos at the model's size, in order, for validation.
+        style: The shape and weight of the targets.
+        seed: Fixes the order and the augmentation.
         repeat: Go on for ever, in full batches, for use with `steps_per_epoch`.
         shard: (this worker, all workers). Each gets its own share of every global batch.
+
+    Returns:
+        A dataset of `(images, targets, weights)`. Images are float RGB (batch, crop, crop, 3),
+        from 0 to 255. Targets and weights each have a (batch, crop / 8, crop / 8, channels)
+        tensor for each of the model's outputs.
+
+    Raises:
+        InputError: The records can't be opened, or label none of the model's joints.
     """
-    require_positive(batch_size=batch_size, crop=crop)
-    sets, description = open_all(records), describe(model)
+    require_positive(batch_size=batch_size)
     options = Augmentation() if augment is True else augment or None
-    photos = _photos(sets, description.skeleton, seed if options else None)
+    dataset = samples(records, describe(model), crop, options, style, seed, repeat, shard)
+    outputs, last = output_branches(model), stage_count(model)
+    early = EARLY_STAGE_WEIGHT if style.balanced else 1.0
+
+    def for_every_output(pixels: tf.Tensor, targets: MapPair, weights: MapPair) -> tuple:
+        all_targets, all_weights = [], []
+        for stage, branch in outputs:
+            weight = getattr(weights, branch)
+            all_targets.append(getattr(targets, branch))
+            all_weights.append(weight if stage == last else early * weight)
+        return pixels, tuple(all_targets), tuple(all_weights)
+
+    return dataset.batch(batch_size, drop_remainder=repeat).map(for_every_output).prefetch(2)
+
+
+def samples(
+    records: Sources,
+    description: Description,
+    crop: int,
+    augmentation: Augmentation | None,
+    style: TargetStyle = DEFAULT_STYLE,
+    seed: int = 0,
+    repeat: bool = False,
+    shard: tuple[int, int] = (0, 1),
+) -> tf.data.Dataset:
+    """Single samples, as pixels, targets and weights, for one stage. Arguments are `load`'s."""
+    require_positive(crop=crop)
+    sets = open_all(records)
+    photos = _photos(sets, description.skeleton, seed if augmentation else None)
     photos = photos.apply(tf.data.experimental.assert_cardinality(sum(map(len, sets))))
     seeds = tf.data.Dataset.random(seed, rerandomize_each_iteration=True).batch(2)
     seeded = tf.data.Dataset.zip(photos.repeat() if repeat else photos, seeds)
-    sampler = _Sampler(description, options, style, crop)
+    sampler = _Sampler(description, augmentation, style, crop)
     worker, workers = shard
-    samples = seeded.shard(workers, worker).map(sampler.sample, num_parallel_calls=tf.data.AUTOTUNE)
-    stages = len(model.outputs) // 2
-    early = EARLY_STAGE_WEIGHT if style.balanced else 1.0
-
-    def for_every_stage(pixels: tf.Tensor, targets: tuple, weights: tuple) -> tuple:
-        return pixels, targets * stages, tuple(early * w for w in weights) * (stages - 1) + weights
-
-    return samples.batch(batch_size, drop_remainder=repeat).map(for_every_stage).prefetch(2)
+    return seeded.shard(workers, worker).map(sampler.sample, num_parallel_calls=tf.data.AUTOTUNE)
 
 
 def open_all(records: Sources) -> list[Records]:
@@ -100,17 +135,15 @@ def _photos(sets: list[Records], skeleton: Skeleton, seed: int | None) -> tf.dat
 def _in_skeleton(records: Records, skeleton: Skeleton, seed: int | None) -> tf.data.Dataset:
     """A set's photos, with the model's joints, and without the individuals who are ignored."""
     known = known_joints(records, skeleton)
-    sources = np.array(joint_sources(skeleton.names, records.skeleton.names)).clip(0)
+    sources = np.where(known[:, None], joint_sources(skeleton.names, records.skeleton.names), -1)
 
     def rename(fields: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         kept = (fields["crowds"] == 0) & tf.reduce_any(fields["keypoints"][..., 2] > 0, axis=1)
-        pairs = tf.gather(fields["keypoints"][kept], sources, axis=1)
-        seen = tf.reduce_min(pairs[..., 2:], axis=2) * known[:, None]
         return {
             "image": fields["image"],
             "mask": fields["mask"],
-            "sides": tf.cast(fields["size"], tf.float32),
-            "keypoints": tf.concat([tf.reduce_mean(pairs[..., :2], axis=2), seen], axis=2),
+            "image_size": tf.cast(fields["size"], tf.float32),
+            "keypoints": remap_joints(fields["keypoints"][kept], sources, arrays),
             "boxes": fields["boxes"][kept],
             "known": tf.constant(known),
         }
@@ -129,14 +162,14 @@ class _Sampler:
     @tf.autograph.experimental.do_not_convert
     def sample(self, photo: dict[str, tf.Tensor], seed: tf.Tensor) -> tuple:
         description, options, crop = self.description, self.options, self.crop
-        sides, boxes, cells = photo["sides"], photo["boxes"], crop // description.stride
+        image_size, boxes, cells = photo["image_size"], photo["boxes"], crop // description.stride
         if options:
             view = views.random_view(
-                sides, boxes, description.size, crop, options, self.mirror, seed
+                image_size, boxes, description.size, crop, options, self.mirror, seed
             )
         else:
-            view = views.whole_view(sides, description.size)
-        pixels = views.take_pixels(photo["image"], sides, view, crop)
+            view = views.whole_view(image_size, description.size)
+        pixels = views.take_pixels(photo["image"], image_size, view, crop)
         if options and options.colour:
             pixels = views.recolour(pixels, options.colour, seed + 1)
 
@@ -145,6 +178,6 @@ class _Sampler:
         keypoints = tf.gather(views.take_keypoints(photo["keypoints"], view), order, axis=1)
         sizes = view.zoom * tf.sqrt(tf.reduce_prod(boxes[:, 2:] - boxes[:, :2], axis=1))
         targets = make_targets(keypoints, sizes, (cells, cells), description, self.style)
-        ignored = views.take_mask(photo["mask"], sides, view, cells, description.stride)
+        ignored = views.take_mask(photo["mask"], image_size, view, cells, description.stride)
         known = tf.gather(photo["known"], order)
-        return pixels, targets, make_weights(*targets, ignored, known, description, self.style)
+        return pixels, targets, make_weights(targets, ignored, known, description, self.style)

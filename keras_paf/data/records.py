@@ -9,12 +9,13 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
+from keras_paf.core.errors import MALFORMED, InputError, error_context
+from keras_paf.core.files import PathLike, atomic, read_json, write_json
+from keras_paf.core.skeleton import Skeleton
+from keras_paf.core.threads import map_ahead
+from keras_paf.core.versions import migrate
 from keras_paf.data import example
-from keras_paf.errors import MALFORMED, InputError, blame, require_version
-from keras_paf.files import PathLike, atomic, read_json, write_json
 from keras_paf.labels import LabelledPhoto, Labels
-from keras_paf.skeleton import Skeleton
-from keras_paf.threads import map_ahead
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -38,14 +39,18 @@ class Records:
 
     @classmethod
     def open(cls, folder: "PathLike | Records") -> "Records":
+        """Open a folder that `write_records` wrote.
+
+        Raises:
+            InputError: It has no manifest, or a shard is missing or incomplete.
+        """
         if isinstance(folder, Records):
             return folder
         folder = Path(folder)
-        with blame(folder, *MALFORMED):
+        with error_context(folder, *MALFORMED):
             if not (folder / MANIFEST).is_file():
                 raise InputError(f"it has no {MANIFEST}; make records with `keras-paf records`")
-            manifest = read_json(folder / MANIFEST)
-            require_version(manifest["format_version"], FORMAT_VERSION)
+            manifest = migrate(read_json(folder / MANIFEST), FORMAT_VERSION)
             for name, size in manifest["shards"].items():
                 if not (folder / name).is_file() or (folder / name).stat().st_size != size:
                     raise InputError(f"shard {name} is missing or incomplete")
@@ -85,7 +90,19 @@ class Records:
 
 
 def write_records(labels: Labels, folder: PathLike, progress: bool = False) -> Records:
-    """Write a new folder of records. Photos that prove unreadable join `labels.problems`."""
+    """Write labelled photos as TFRecords.
+
+    Args:
+        labels: From `labels.load`. Photos that prove unreadable join its `problems`.
+        folder: A new or empty folder.
+        progress: Show a progress bar on a terminal.
+
+    Returns:
+        The written `Records`.
+
+    Raises:
+        InputError: The folder holds something, or no photo can be read.
+    """
     folder = Path(folder)
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder}: it already exists; remove it, or name a new folder")
@@ -123,7 +140,7 @@ def write_records(labels: Labels, folder: PathLike, progress: bool = False) -> R
 def _readable(labels: Labels, progress: bool) -> Iterator[tuple[LabelledPhoto, tf.train.Example]]:
     def encode(photo: LabelledPhoto) -> tf.train.Example | InputError:
         try:
-            with blame(photo.path, *MALFORMED):
+            with error_context(photo.path, *MALFORMED):
                 return example.encode(photo)
         except InputError as error:
             return error

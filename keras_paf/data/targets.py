@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from keras_paf import grid
-from keras_paf.description import Description
+from keras_paf.core import grid
+from keras_paf.core.description import Description
+from keras_paf.core.outputs import MapPair
 
 SHORTEST_LIMB = 0.5  # Pixels. A shorter one has no direction.
 LABELLED = 0.1  # A target above this belongs to someone labelled, even inside an ignored region.
@@ -44,7 +45,7 @@ def make_targets(
     cells: tuple[int, int],
     description: Description,
     style: TargetStyle = DEFAULT_STYLE,
-) -> tuple[tf.Tensor, tf.Tensor]:
+) -> MapPair:
     """Heatmaps and fields of shape (rows, columns, channels), where `cells` is (rows, columns).
 
     Args:
@@ -58,19 +59,17 @@ def make_targets(
     if description.background:
         heatmaps = tf.concat([heatmaps, 1 - tf.reduce_max(heatmaps, 2, keepdims=True)], axis=2)
     limbs = description.skeleton.limb_ends
-    return heatmaps, _fields(
-        keypoints, limbs, tf.maximum(grown, style.limb_width), style.edge, axes
-    )
+    pafs = _fields(keypoints, limbs, tf.maximum(grown, style.limb_width), style.edge, axes)
+    return MapPair(heatmaps, pafs)
 
 
 def make_weights(
-    heatmaps: tf.Tensor,
-    pafs: tf.Tensor,
+    targets: MapPair,
     ignored: tf.Tensor,
     known_joints: tf.Tensor,
     description: Description,
     style: TargetStyle,
-) -> tuple[tf.Tensor, tf.Tensor]:
+) -> MapPair:
     """The loss weight of each value of the maps: 0 where the labels say nothing.
 
     Args:
@@ -83,7 +82,7 @@ def make_weights(
     is_joint = np.arange(description.heatmap_channels) < len(description.skeleton)
     # A matrix sums each x and y pair far faster than slicing the channels would.
     pairs = np.kron(np.eye(len(description.skeleton.limbs)), np.ones((2, 2))).astype(np.float32)
-    lengths = tf.sqrt(tf.tensordot(tf.square(pafs), pairs, 1))
+    lengths = tf.sqrt(tf.tensordot(tf.square(targets.pafs), pairs, 1))
     outside = 1 - tf.cast(ignored, tf.float32)
 
     def weigh(strength: tf.Tensor, known: tf.Tensor, base: float, gain: float) -> tf.Tensor:
@@ -92,8 +91,8 @@ def make_weights(
         )
         return taught * (base + base * gain * strength) if style.balanced else taught
 
-    return (
-        weigh(heatmaps * is_joint, known_joints, *HEATMAP_WEIGHTS),
+    return MapPair(
+        weigh(targets.heatmaps * is_joint, known_joints, *HEATMAP_WEIGHTS),
         weigh(lengths, tf.reduce_all(known_limbs, axis=1), *PAF_WEIGHTS),
     )
 
@@ -102,10 +101,10 @@ def _heatmaps(keypoints: tf.Tensor, sigmas: tf.Tensor, axes: tuple) -> tf.Tensor
     """The maximum over individuals. Only labelled joints are drawn, each as (1, rows, columns)."""
     labelled = tf.where(keypoints[..., 2] > 0)
     x, y, _ = tf.unstack(tf.gather_nd(keypoints, labelled)[..., None, None], 3, axis=1)
-    spread = 2 * tf.gather(sigmas, labelled[:, 0])[:, None, None] ** 2
+    twice_variance = 2 * tf.gather(sigmas, labelled[:, 0])[:, None, None] ** 2
     # The floor keeps the product from becoming subnormal, which is very slow.
     across, down = (
-        tf.maximum(-tf.square(axis - at) / spread, -20)
+        tf.maximum(-tf.square(axis - at) / twice_variance, -20)
         for axis, at in zip(axes, (x, y), strict=True)
     )
     bumps = tf.exp(across) * tf.exp(down)

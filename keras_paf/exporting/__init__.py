@@ -1,54 +1,15 @@
 """One graph from pixels to people, as a SavedModel or an ONNX file."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
+from keras_paf.pipeline import backend  # noqa: F401
 
-from keras_paf.errors import InputError, require_positive
-from keras_paf.files import PathLike, protect_inputs
-from keras_paf.images import ImageLike
-from keras_paf.inference.engines import Model
+# isort: split
+from typing import TYPE_CHECKING
 
-MAX_PIXELS = 64_000_000
+from keras_paf.core.lazy import lazy_names
 
+if TYPE_CHECKING:
+    from keras_paf.exporting.formats import export
+else:  # The TensorFlow engine need not wait for the converters.
+    __getattr__ = lazy_names(__name__, {"export": "exporting.formats"})
 
-def export(
-    model: Model,
-    out: PathLike,
-    *,
-    size: int | None = None,
-    max_people: int | None = None,
-    min_score: float | None = None,
-    max_pixels: int | None = None,
-    calibrate: PathLike | Sequence[ImageLike] | None = None,
-) -> Path:
-    """Write a model, with its resize and parser, and return where it went.
-
-    Args:
-        model: A Keras model, a .keras file, or None for the bundled model.
-        out: A name that ends in .onnx, or a serving folder, which gets its next version.
-        size, max_people, min_score: As for `Predictor`. They are fixed in the graph.
-        max_pixels: A SavedModel refuses a larger image before decoding it. 64 million by default.
-        calibrate: Typical photos, as a folder or a list, for an 8-bit ONNX file.
-    """
-    out = Path(out)
-    is_onnx = out.suffix.lower() == ".onnx"
-    require_positive(max_pixels=max_pixels)
-    if calibrate is not None and not is_onnx:
-        raise InputError(f"{out}: only an .onnx export can be calibrated to 8 bits")
-    if max_pixels is not None and is_onnx:
-        raise InputError(f"{out}: an .onnx export decodes nothing, so it has no pixel limit")
-    if not is_onnx and (out.is_file() or out.suffix.lower() in (".keras", ".h5", ".tflite", ".pb")):
-        raise InputError(f"{out}: the output must be an .onnx file or a serving folder")
-
-    # Imported here so that `predict` can open an .onnx file without TensorFlow.
-    from keras_paf.exporting import onnx_export, saved_model
-    from keras_paf.models import describe, load_model
-
-    if model is None or isinstance(model, str | os.PathLike):
-        protect_inputs([model] if model else [], [out])
-        model = load_model(model)
-    description = describe(model).override(size=size, max_people=max_people, min_score=min_score)
-    if is_onnx:
-        return onnx_export.write(model, description, out, calibrate)
-    return saved_model.write(model, description, out, max_pixels or MAX_PIXELS)
+__all__ = ["export"]

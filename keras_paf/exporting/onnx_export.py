@@ -1,19 +1,25 @@
-"""Writes the ONNX file: resize, network, parser and selection, joined into one graph."""
+"""Writes the ONNX file. The pipeline is converted around placeholders, which its parts replace.
 
-from collections.abc import Sequence
+That way a part can be quantised on its own, and `predict` runs the very graphs that are exported.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import keras
 import onnx
 import tensorflow as tf
 
-from keras_paf.description import Description
+from keras_paf.core.description import Description
+from keras_paf.core.files import PathLike, atomic
+from keras_paf.core.parts import NETWORK, PARSER
 from keras_paf.exporting.onnx_graphs import convert, network_graph, parser_graph
-from keras_paf.files import PathLike, atomic
-from keras_paf.graphs import outputs, resize
-from keras_paf.images import ImageLike
+from keras_paf.exporting.quantize import quantize
 from keras_paf.inference import onnx_file
-from keras_paf.quantize import quantize
+from keras_paf.media.images import ImageLike
+from keras_paf.pipeline import chain, resize
+
+ONE_PHOTO = tf.TensorSpec([1, None, None, 3], tf.uint8, "pixels")
 
 
 def write(
@@ -25,35 +31,35 @@ def write(
     network = network_graph(model)
     if calibrate is not None:
         network = quantize(network, description, calibrate)
-    whole = onnx_file.join(
-        _front(description), network, parser_graph(description), _back(description)
-    )
+    parts = {NETWORK: network, PARSER: parser_graph(description)}
+    whole = onnx_file.inline(pipeline_graph(parts, description), parts)
     with atomic(out) as scratch:
         onnx.save(whole, scratch)
     return out
 
 
-def _front(description: Description) -> onnx.ModelProto:
-    @tf.function(
-        input_signature=[tf.TensorSpec([1, None, None, 3], tf.uint8, "photo")], autograph=False
-    )
-    def front(photo: tf.Tensor) -> tuple:
-        pixels = tf.squeeze(photo, 0)
-        sides = resize.sides_of(pixels)
-        fitted, scale = resize.fit(pixels, sides, description.size)
-        return resize.pad(fitted, description), scale, tf.cast(sides, tf.float32)
+def pipeline_graph(
+    parts: Mapping[str, onnx.ModelProto], description: Description
+) -> onnx.ModelProto:
+    placeholders = {name: _placeholder(name, part) for name, part in parts.items()}
 
-    return convert(front, ["pixels", "scale", "sides"])
+    @tf.function(input_signature=[ONE_PHOTO], autograph=False)
+    def pipeline(pixels: tf.Tensor) -> list[tf.Tensor]:
+        photo = tf.squeeze(pixels, 0)
+        people = chain.find_people(photo, resize.size_of(photo), placeholders, description)
+        return [tf.expand_dims(output, 0) for output in people]
+
+    return convert(pipeline, chain.People._fields)
 
 
-def _back(description: Description) -> onnx.ModelProto:
-    signature = [
-        tf.TensorSpec([None, len(description.skeleton), 3], name="keypoints"),
-        tf.TensorSpec([None], name="scores"),
-    ]
+def _placeholder(name: str, part: onnx.ModelProto) -> Callable:
+    """A function that traces as one op with this part's outputs."""
+    outputs = [value.type.tensor_type for value in part.graph.output]
+    types = [onnx.helper.tensor_dtype_to_np_dtype(output.elem_type) for output in outputs]
+    shapes = [[side.dim_value or None for side in output.shape.dim] for output in outputs]
 
-    @tf.function(input_signature=signature, autograph=False)
-    def back(keypoints: tf.Tensor, scores: tf.Tensor) -> list:
-        return [tf.expand_dims(part, 0) for part in outputs.select(keypoints, scores, description)]
+    def call(*inputs: tf.Tensor) -> list[tf.Tensor]:
+        results = tf.raw_ops.PyFunc(input=inputs, token=name, Tout=types)
+        return list(map(tf.ensure_shape, results, shapes))
 
-    return convert(back, [f"kept_{name}" for name in outputs.NAMES])
+    return call

@@ -1,6 +1,7 @@
 """The network and the parser as ONNX graphs, through tf2onnx."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,27 @@ import onnx
 import onnxruntime
 import tf2onnx
 
-from keras_paf.description import Description
-from keras_paf.graphs.network import frozen_network
+from keras_paf.core.description import Description
+from keras_paf.core.outputs import BRANCHES
+from keras_paf.core.parts import NETWORK, PARSER
 from keras_paf.inference.onnx_engine import DESCRIPTION_KEY, PRECISION_KEY
-from keras_paf.parser import parser_function
+from keras_paf.inference.onnx_file import PLACEHOLDER
+from keras_paf.models import describe, load_model
+from keras_paf.models.freezing import frozen_network
+from keras_paf.pipeline.parser import parser_function
 
 OPSET = 18  # The first with scatter by minimum, which the parser's grouping needs.
 
 
+def convert_file(path: Path) -> dict[str, bytes]:
+    """The parts of a .keras file, for `predict`."""
+    model = load_model(path)
+    parts = {NETWORK: network_graph(model), PARSER: parser_graph(describe(model))}
+    return {name: part.SerializeToString() for name, part in parts.items()}
+
+
 def network_graph(model: keras.Model) -> onnx.ModelProto:
-    graph = _simplify(convert(frozen_network(model), ["heatmaps", "pafs"]))
+    graph = _simplify(convert(frozen_network(model), BRANCHES))
     onnx.helper.set_model_props(graph, {PRECISION_KEY: "float32"})
     return graph
 
@@ -29,9 +41,11 @@ def parser_graph(description: Description) -> onnx.ModelProto:
     return graph
 
 
-def convert(function: Any, outputs: list[str]) -> onnx.ModelProto:
+def convert(function: Any, outputs: Sequence[str]) -> onnx.ModelProto:
     """Convert a tf.function that has an input signature, and name its outputs."""
-    model, _ = tf2onnx.convert.from_function(function, function.input_signature, opset=OPSET)
+    model, _ = tf2onnx.convert.from_function(
+        function, function.input_signature, opset=OPSET, custom_ops={PLACEHOLDER: "keras_paf"}
+    )
     rename(
         model, {value.name: name for value, name in zip(model.graph.output, outputs, strict=True)}
     )

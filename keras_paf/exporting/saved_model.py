@@ -6,14 +6,17 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from keras_paf.description import Description
-from keras_paf.errors import InputError
+from keras_paf.core.description import Description
+from keras_paf.core.errors import InputError
+from keras_paf.core.files import atomic, version_numbers
+from keras_paf.core.outputs import BRANCHES
+from keras_paf.core.parts import NETWORK, PARSER
 from keras_paf.exporting import warmup
-from keras_paf.files import atomic, version_numbers
-from keras_paf.graphs import decode, outputs, resize
-from keras_paf.graphs.network import PIXELS, frozen_network
-from keras_paf.inference.saved_model_reader import DESCRIPTION_FILE
-from keras_paf.parser import parser_function
+from keras_paf.exporting.saved_model_reader import DESCRIPTION_FILE
+from keras_paf.models.freezing import frozen_network
+from keras_paf.pipeline import chain, decode, resize
+from keras_paf.pipeline.chain import PIXELS, People
+from keras_paf.pipeline.parser import parser_function
 
 IMAGES = tf.TensorSpec([None], tf.string, name="images")
 PHOTOS_AT_ONCE = 4
@@ -45,7 +48,7 @@ class Served(tf.Module):
     def __init__(self, model: keras.Model, description: Description, max_pixels: int) -> None:
         super().__init__()
         self.network = frozen_network(model)
-        self._parser = parser_function(description)
+        self._parts = {NETWORK: self.network, PARSER: parser_function(description)}
         self._description, self._max_pixels = description, max_pixels
 
     @tf.function(input_signature=[IMAGES], autograph=False)
@@ -57,16 +60,16 @@ class Served(tf.Module):
 
     @tf.function(input_signature=[PIXELS], autograph=False)
     def from_pixels(self, pixels: tf.Tensor) -> dict[str, tf.Tensor]:
-        return self._people(pixels, self._with_sides)
+        return self._people(pixels, self._with_size)
 
     @tf.function(input_signature=[PIXELS], autograph=False)
     def maps(self, pixels: tf.Tensor) -> dict[str, tf.Tensor]:
         def one(photo: tf.Tensor) -> list[tf.Tensor]:
-            heatmaps, pafs, scale = self._run(*self._with_sides(photo))
-            return [heatmaps[0], pafs[0], scale * self._description.stride]
+            maps, scale = chain.find_maps(*self._with_size(photo), self._parts, self._description)
+            return [maps.heatmaps[0], maps.pafs[0], scale * self._description.stride]
 
         results = tf.map_fn(one, pixels, fn_output_signature=[tf.float32] * 3)
-        return dict(zip(("heatmaps", "pafs", "cell_size"), results, strict=True))
+        return dict(zip((*BRANCHES, "cell_size"), results, strict=True))
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.int32, name="unused")], autograph=False)
     def skeleton(self, unused: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -74,29 +77,32 @@ class Served(tf.Module):
         text = tf.constant(self._description.skeleton.to_json())
         return {"skeleton": tf.fill(tf.shape(unused), text)}
 
-    def _with_sides(self, pixels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        return pixels, decode.checked_sides(resize.sides_of(pixels), self._max_pixels)
-
-    def _run(self, pixels: tf.Tensor, sides: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        fitted, scale = resize.fit(pixels, sides, self._description.size)
-        return *self.network(resize.pad(fitted, self._description)), scale
+    def _with_size(self, pixels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return pixels, decode.checked_size(resize.size_of(pixels), self._max_pixels)
 
     def _people(self, batch: tf.Tensor, read: Callable) -> dict[str, tf.Tensor]:
         """Each photo goes through alone, so its people don't depend on its batch."""
-        description = self._description
 
-        def one(item: tf.Tensor) -> list[tf.Tensor]:
-            pixels, sides = read(item)
-            keypoints, scores = self._parser(*self._run(pixels, sides), tf.cast(sides, tf.float32))
-            *people, count = outputs.select(keypoints, scores, description)
-            spare = [[0, description.max_people - count]]
-            return [tf.pad(part, spare + [[0, 0]] * (part.shape.rank - 1)) for part in people] + [
-                count
-            ]
+        def one(item: tf.Tensor) -> People:
+            pixels, image_size = read(item)
+            people = chain.find_people(pixels, image_size, self._parts, self._description)
+            return _with_rows(people, lambda rows: _padded(rows, self._description.max_people))
 
-        types = [tf.float32] * len(outputs.PER_PERSON) + [tf.int32]
-        *people, counts = tf.map_fn(
+        types = People(tf.float32, tf.float32, tf.float32, tf.int32)
+        people = tf.map_fn(
             one, batch, fn_output_signature=types, parallel_iterations=PHOTOS_AT_ONCE
         )
-        most = tf.maximum(tf.reduce_max(counts), 1)  # JSON can't show the shape of an empty array.
-        return dict(zip(outputs.NAMES, [*(part[:, :most] for part in people), counts], strict=True))
+        # JSON can't show the shape of an empty array.
+        most = tf.maximum(tf.reduce_max(people.num_people), 1)
+        return _with_rows(people, lambda rows: rows[:, :most])._asdict()
+
+
+def _with_rows(people: People, change: Callable) -> People:
+    """Change each output that has a row for each person."""
+    names = ("keypoints", "scores", "boxes")
+    return people._replace(**{name: change(getattr(people, name)) for name in names})
+
+
+def _padded(rows: tf.Tensor, count: int) -> tf.Tensor:
+    other_axes = [[0, 0]] * (rows.shape.rank - 1)
+    return tf.pad(rows, [[0, count - tf.shape(rows)[0]], *other_axes])

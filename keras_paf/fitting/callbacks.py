@@ -6,13 +6,13 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from keras_paf.core.errors import TrainingDiverged
+from keras_paf.core.files import PathLike
 from keras_paf.data.pipeline import Sources, open_all
-from keras_paf.drawing import draw
-from keras_paf.errors import TrainingDiverged
-from keras_paf.files import PathLike
 from keras_paf.inference import Predictor
 from keras_paf.labels import Labels
 from keras_paf.metrics.coco import coco_scores
+from keras_paf.results.drawing import draw
 
 PICTURES = 3
 

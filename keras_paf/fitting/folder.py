@@ -9,8 +9,9 @@ from typing import Any
 import filelock
 import keras
 
-from keras_paf.errors import MALFORMED, InputError, blame, require_version
-from keras_paf.files import read_json, write_json
+from keras_paf.core.errors import MALFORMED, InputError, error_context
+from keras_paf.core.files import read_json, write_json
+from keras_paf.core.versions import migrate
 from keras_paf.models.loading import load_model, save_model
 
 FORMAT_VERSION = 1
@@ -67,15 +68,13 @@ class RunFolder(keras.callbacks.Callback):
         self.history.append({name: float(value) for name, value in logs.items()})
         save_model(self.model, self._checkpoint())
         write_json(self._file, self.state, indent=2)
-        for old in {*self.path.glob("checkpoint-*.keras"), *self.path.glob(".partial-*")} - {
-            self._checkpoint()
-        }:
-            old.unlink()
+        for old in (*self.path.glob("checkpoint-*.keras"), *self.path.glob(".partial-*")):
+            if old != self._checkpoint():
+                old.unlink()
 
     def _take_over(self, recipe: dict[str, Any]) -> None:
-        with blame(self.path, *MALFORMED):
-            state = read_json(self._file)
-            require_version(state["format_version"], FORMAT_VERSION)
+        with error_context(self.path, *MALFORMED):
+            state = migrate(read_json(self._file), FORMAT_VERSION)
             if not state["history"]:  # It saved nothing, so nothing can be lost.
                 return
             if changed := [key for key in recipe if recipe[key] != state["recipe"].get(key)]:

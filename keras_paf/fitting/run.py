@@ -4,22 +4,23 @@ import dataclasses
 import hashlib
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_paf import data, models, skeletons
-from keras_paf.data.pipeline import Sources, known_joints, open_all
+from keras_paf import data, skeletons
+from keras_paf.core.description import Description
+from keras_paf.core.files import PathLike
+from keras_paf.core.skeleton import Skeleton
+from keras_paf.data.pipeline import Sources, known_joints, open_all, samples
 from keras_paf.data.records import MANIFEST
-from keras_paf.files import PathLike
 from keras_paf.fitting.callbacks import AveragePrecision, StopOnNaN
 from keras_paf.fitting.folder import RunFolder
-from keras_paf.fitting.settings import TrainSettings
+from keras_paf.fitting.settings import TrainOptions, TrainSettings
 from keras_paf.fitting.sizing import choose_size_and_crop
 from keras_paf.fitting.starts import compile_for, starting_model
-from keras_paf.skeleton import Skeleton
 
 FEWEST_STEPS = 80  # An epoch's. A pass over a small set is too short to be worth validating.
 
@@ -31,17 +32,26 @@ def train(
     *,
     skeleton: Skeleton | PathLike | None = None,
     verbose: bool = True,
-    **options: Any,
+    **options: Unpack[TrainOptions],
 ) -> Path:
-    """Train a model, and return the path of the best one by validation AP.
+    """Train a model.
 
     If `out` holds this same run, cut short, it goes on from its last epoch.
 
     Args:
         records: One or more record folders.
+        out: The run's folder.
         val: Records to validate on. By default, a seeded tenth of `records` is held out.
         skeleton: The model's skeleton. By default, that of the first records.
-        options: The fields of `TrainSettings`.
+        verbose: Print the settings and the progress.
+        **options: The fields of `TrainSettings`.
+
+    Returns:
+        The path of the best model by validation AP.
+
+    Raises:
+        InputError: The records or an option can't be used, or `out` holds something else.
+        TrainingDiverged: The loss stopped being finite.
     """
     settings, sets = TrainSettings(**options), open_all(records)
     skeleton = sets[0].skeleton if skeleton is None else skeletons.resolve(skeleton)
@@ -51,7 +61,7 @@ def train(
     val_sets = open_all(val)
     for part in (*sets, *val_sets):
         known_joints(part, skeleton)
-    settings = settle(settings, sets)
+    settings = fill_defaults(settings, sets)
     mirrored = settings.augmentation.mirrors(skeleton)
     recipe = {
         **vars(settings),
@@ -97,12 +107,14 @@ def train(
     return folder.best_model
 
 
-def preview(records: Sources, **options: Any) -> np.ndarray:
+def preview(records: Sources, **options: Unpack[TrainOptions]) -> np.ndarray:
     """A sheet of the samples that `train` would see with these options."""
     sets = open_all(records)
-    settings = settle(TrainSettings(**options), sets)
-    model = models.mobilenet_v2(sets[0].skeleton, 1, weights=None, size=int(settings.size or 0))
-    return data.sample_sheet(_batches(sets, model, settings, settings.seed), models.describe(model))
+    settings = fill_defaults(TrainSettings(**options), sets)
+    description = Description(sets[0].skeleton).override(size=settings.size)
+    crop, augmentation = int(settings.crop or 0), settings.augmentation
+    dataset = samples(sets, description, crop, augmentation, seed=settings.seed, repeat=True)
+    return data.sample_sheet(dataset, description)
 
 
 def _batches(
@@ -116,7 +128,7 @@ def _batches(
     return data.load(sets, model, augment=settings.augmentation, repeat=True, **options)
 
 
-def settle(settings: TrainSettings, sets: list[data.Records]) -> TrainSettings:
+def fill_defaults(settings: TrainSettings, sets: list[data.Records]) -> TrainSettings:
     """Fill in the settings that depend on the labels."""
     labelled = [part for part in sets if any(part.joint_counts)] or sets
     size, crop = max(choose_size_and_crop(part, settings.size) for part in labelled)

@@ -1,10 +1,31 @@
 """What a run can be told."""
 
 from dataclasses import dataclass
+from typing import TypedDict
 
 from keras_paf import losses, models
+from keras_paf.core.errors import InputError, require_positive
+from keras_paf.core.files import PathLike
 from keras_paf.data import Augmentation
-from keras_paf.errors import InputError, require_positive
+
+
+class TrainOptions(TypedDict, total=False):
+    """The keywords of `train`, as a type. `TrainSettings` says what they mean."""
+
+    network: str | None
+    start: PathLike | None
+    stages: int | None
+    size: int | None
+    crop: int | None
+    epochs: int
+    steps_per_epoch: int | None
+    batch_size: int
+    learning_rate: float | None
+    loss: str
+    rotation: float
+    mirror: bool | None
+    mixed_precision: bool
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -23,7 +44,7 @@ class TrainSettings:
     """
 
     network: str | None = None
-    start: str | None = None
+    start: PathLike | None = None
     stages: int | None = None
     size: int | None = None
     crop: int | None = None

@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 
-from keras_paf import grid
+from keras_paf.core import grid
+from keras_paf.core.errors import InputError
 from keras_paf.data import Records
-from keras_paf.errors import InputError
 
 SHORT_LIMB_PIXELS = 16  # Two cells.
 SIZES = (256, 1024)

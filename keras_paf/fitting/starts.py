@@ -9,11 +9,12 @@ import keras
 import tensorflow as tf
 
 from keras_paf import losses, models
-from keras_paf.errors import InputError, blame
+from keras_paf.core.errors import InputError, error_context
+from keras_paf.core.joint_names import match_names
+from keras_paf.core.outputs import stage_count
+from keras_paf.core.skeleton import Skeleton
 from keras_paf.fitting.settings import TrainSettings
-from keras_paf.joint_names import match_names
 from keras_paf.models.layers import scaling_layer
-from keras_paf.skeleton import Skeleton
 
 REFINING_RATE = 5e-5  # For weights that know every joint already.
 LEARNING_RATE = 1e-3
@@ -24,10 +25,10 @@ WARM_UP_SHARE = 0.05
 def starting_model(skeleton: Skeleton, settings: TrainSettings) -> tuple[keras.Model, float]:
     """The model, uncompiled, and its peak learning rate."""
     source, network, stages = None, settings.network or "mobilenet_v2", settings.stages
-    start = settings.start or ("bundled" if network == "mobilenet_v2" else "imagenet")
+    start = str(settings.start or ("bundled" if network == "mobilenet_v2" else "imagenet"))
     if start == "bundled" or start.endswith(".keras"):
         source = models.load_model(None if start == "bundled" else start)
-        network, stages = source.name, stages or len(source.outputs) // 2
+        network, stages = source.name, stages or stage_count(source)
         if settings.network not in (None, network):
             raise InputError(f"{start}: those weights are {network}'s, not {settings.network}'s")
         if network not in models.NETWORKS:
@@ -35,10 +36,12 @@ def starting_model(skeleton: Skeleton, settings: TrainSettings) -> tuple[keras.M
     elif start not in ("imagenet", "scratch") and not Path(start).is_file():
         raise InputError(f"{start}: start is bundled, imagenet, scratch, or a file that exists")
 
-    options: dict[str, Any] = {"size": settings.size, **({"stages": stages} if stages else {})}
+    options: dict[str, Any] = {"size": settings.size}
+    if stages:
+        options["stages"] = stages
     weights = None if source or start == "scratch" else start
     # Keras reports a failed download as a bare Exception.
-    with _precision(settings.mixed_precision), blame(f"{start} weights", Exception):
+    with _precision(settings.mixed_precision), error_context(f"{start} weights", Exception):
         model = models.NETWORKS[network](skeleton, weights=weights, **options)
     rate = LEARNING_RATE if network == "mobilenet_v2" else RATE_WITHOUT_NORM
     if source and _inherit(source, model):
@@ -74,7 +77,7 @@ def _inherit(source: keras.Model, model: keras.Model) -> bool:
     )
     models.transfer_weights(source, model)
     all_known = None not in match_names(scaling.description.skeleton.names, old.skeleton.names)
-    return all_known and len(model.outputs) <= len(source.outputs)
+    return all_known and stage_count(model) <= stage_count(source)
 
 
 @contextmanager

@@ -8,12 +8,11 @@ from pathlib import Path
 
 import platformdirs
 
-from keras_paf import bundled
-from keras_paf.errors import blame
-from keras_paf.files import atomic
+from keras_paf.core.errors import error_context
+from keras_paf.core.files import atomic
+from keras_paf.inference import bundled
 from keras_paf.version import __version__
 
-PARTS = ("network.onnx", "parser.onnx")
 MOST_MODELS = 8
 
 
@@ -21,9 +20,9 @@ def folder() -> Path:
     return Path(os.environ.get("KERAS_PAF_CACHE") or platformdirs.user_cache_dir("keras_paf"))
 
 
-def converted(model_file: Path) -> list[bytes]:
-    """The network and parser graphs of a .keras file."""
-    with blame(model_file), model_file.open("rb") as file:
+def converted(model_file: Path) -> dict[str, bytes]:
+    """The ONNX graphs of a .keras file, by their names in `core.parts`."""
+    with error_context(model_file), model_file.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
     # The bundled parser changes whenever the parser's code does.
     digest.update(__version__.encode() + bundled.PARSER.read_bytes())
@@ -31,23 +30,15 @@ def converted(model_file: Path) -> list[bytes]:
     with contextlib.suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(entry) as kept:
         with contextlib.suppress(OSError):
             os.utime(entry)  # The least recently used goes first.
-        return [kept.read(part) for part in PARTS]
+        return {part: kept.read(part) for part in kept.namelist()}
 
-    graphs = _convert(model_file)
+    from keras_paf.exporting.onnx_graphs import convert_file  # Only now is TensorFlow needed.
+
+    graphs = convert_file(model_file)
     with contextlib.suppress(OSError):  # A cache that can't be written only costs time.
         with atomic(entry) as scratch, zipfile.ZipFile(scratch, "w") as kept:
-            for part, graph in zip(PARTS, graphs, strict=True):
+            for part, graph in graphs.items():
                 kept.writestr(part, graph)
         for old in sorted(folder().glob("*.graphs"), key=os.path.getmtime)[:-MOST_MODELS]:
             old.unlink()
     return graphs
-
-
-def _convert(model_file: Path) -> list[bytes]:
-    from keras_paf.exporting.onnx_graphs import network_graph, parser_graph
-    from keras_paf.models import describe, load_model
-
-    model = load_model(model_file)
-    return [
-        graph.SerializeToString() for graph in (network_graph(model), parser_graph(describe(model)))
-    ]

@@ -4,33 +4,33 @@ import functools
 import os
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 import numpy as np
 
-from keras_paf import bundled
-from keras_paf.description import Description
-from keras_paf.errors import InputError, blame
-from keras_paf.files import version_numbers
-from keras_paf.inference import cache
+from keras_paf.core.description import Description
+from keras_paf.core.errors import InputError, error_context
+from keras_paf.core.files import PathLike, version_numbers
+from keras_paf.core.parts import NETWORK, PARSER
+from keras_paf.inference import bundled, cache
 from keras_paf.inference.onnx_engine import OnnxEngine
 
-Model = Any  # None, a path or a keras.Model, which can't be named without importing Keras.
+if TYPE_CHECKING:
+    import keras
+
+Model: TypeAlias = "PathLike | keras.Model | None"
+Device = Literal["cpu", "gpu"]
+Precision = Literal["float32", "int8"]
 
 
 class Engine(Protocol):
-    """A network and its parser, as two functions on NumPy arrays."""
+    """Runs the parts of the pipeline on NumPy arrays."""
 
     description: Description
     precision: str
 
-    def network(self, pixels: np.ndarray) -> list[np.ndarray]:
-        """See `graphs.network.frozen_network`."""
-
-    def parser(
-        self, heatmaps: np.ndarray, pafs: np.ndarray, scale: np.ndarray, sides: np.ndarray
-    ) -> list[np.ndarray]:
-        """See `parser.parser_function`."""
+    def run(self, part: str, *inputs: np.ndarray) -> list[np.ndarray]:
+        """The outputs of one of `core.parts`."""
 
     def one_core(self) -> AbstractContextManager:
         """Within this, the calling thread's work should leave the other cores alone."""
@@ -43,7 +43,7 @@ def load_engine(model: Model, device: str, precision: str | None) -> Engine:
         raise InputError(f"precision must be 'float32' or 'int8', not {precision!r}")
     revision = None
     if isinstance(model, str | os.PathLike):
-        with blame(model):
+        with error_context(model):
             model = latest_version(Path(model).absolute())
             status = model.stat()
         revision = status.st_ino, status.st_mtime_ns, status.st_size
@@ -72,13 +72,13 @@ def _load(model: Model, revision: object, device: str, precision: str | None) ->
 
         if device == "gpu":
             raise InputError(f"{model}: ONNX files run on the CPU; use the .keras file on a GPU")
-        with blame(model, Exception):  # ONNX Runtime's errors share no other base.
-            return OnnxEngine(*split(model))
+        with error_context(model, Exception):  # ONNX Runtime's errors share no other base.
+            return OnnxEngine(split(model))
     if device == "cpu" and model is None:
-        return OnnxEngine(bundled.NETWORKS[str(precision)], bundled.PARSER)
+        return OnnxEngine({NETWORK: bundled.NETWORKS[str(precision)], PARSER: bundled.PARSER})
     if device == "cpu" and isinstance(model, Path) and model.is_file():
-        return OnnxEngine(*cache.converted(model))
+        return OnnxEngine(cache.converted(model))
 
-    from keras_paf.inference.tensorflow_engine import TensorFlowEngine
+    from keras_paf.exporting.tensorflow_engine import TensorFlowEngine
 
     return TensorFlowEngine.load(model, device)

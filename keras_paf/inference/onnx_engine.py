@@ -1,15 +1,16 @@
 """The compiled path: a network and its parser on ONNX Runtime."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from keras_paf.description import Description
-from keras_paf.threads import CORES
+from keras_paf.core.description import Description
+from keras_paf.core.parts import NETWORK, PARSER
+from keras_paf.core.threads import CORES
 
 DESCRIPTION_KEY = "keras_paf"
 PRECISION_KEY = "precision"
@@ -29,29 +30,29 @@ def open_session(graph: Graph, threads: int) -> onnxruntime.InferenceSession:
 
 
 class OnnxEngine:
-    def __init__(self, network: Graph, parser: Graph) -> None:
-        self._graph = network
-        self._networks = {CORES: open_session(network, CORES)}
-        self._parser = open_session(parser, threads=1)  # Its steps are too small to share out.
-        self._parser_inputs = [given.name for given in self._parser.get_inputs()]
+    def __init__(self, parts: Mapping[str, Graph]) -> None:
+        self._parts = parts
+        self._sessions: dict[tuple[str, int], onnxruntime.InferenceSession] = {}
         self._lock, self._caller = threading.Lock(), threading.local()
-        self.precision = self._networks[CORES].get_modelmeta().custom_metadata_map[PRECISION_KEY]
-        metadata = self._parser.get_modelmeta().custom_metadata_map
-        self.description = Description.from_json(metadata[DESCRIPTION_KEY])
+        self.precision = self._metadata(NETWORK)[PRECISION_KEY]
+        self.description = Description.from_json(self._metadata(PARSER)[DESCRIPTION_KEY])
 
-    def network(self, pixels: np.ndarray) -> list[np.ndarray]:
-        threads = getattr(self._caller, "threads", CORES)
+    def run(self, part: str, *inputs: np.ndarray) -> list[np.ndarray]:
+        session = self._session(part)
+        # The parser of a version 1 export has its thresholds built in, and lacks that last input.
+        names = (given.name for given in session.get_inputs())
+        return session.run(None, dict(zip(names, inputs, strict=False)))
+
+    def _metadata(self, part: str) -> dict[str, str]:
+        return self._session(part).get_modelmeta().custom_metadata_map
+
+    def _session(self, part: str) -> onnxruntime.InferenceSession:
+        # Only a network has steps large enough to share between cores.
+        threads = getattr(self._caller, "threads", CORES) if part == NETWORK else 1
         with self._lock:
-            if threads not in self._networks:
-                self._networks[threads] = open_session(self._graph, threads)
-        session = self._networks[threads]
-        return session.run(None, {session.get_inputs()[0].name: pixels})
-
-    def parser(
-        self, heatmaps: np.ndarray, pafs: np.ndarray, scale: np.ndarray, sides: np.ndarray
-    ) -> list[np.ndarray]:
-        inputs = zip(self._parser_inputs, (heatmaps, pafs, scale, sides), strict=True)
-        return self._parser.run(None, dict(inputs))
+            if (part, threads) not in self._sessions:
+                self._sessions[part, threads] = open_session(self._parts[part], threads)
+            return self._sessions[part, threads]
 
     @contextmanager
     def one_core(self) -> Iterator[None]:

@@ -1,60 +1,81 @@
-"""The layout of an exported ONNX file: four graphs whose names carry their part as a prefix."""
+"""The layout of an exported ONNX file: the pipeline, with each part inlined under its own prefix.
 
+The parts stay recognisable, so that `predict` can take them out again and offer all its options.
+"""
+
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError
 from onnx import compose, helper
 
-from keras_paf.description import Description
-from keras_paf.errors import InputError, blame
+from keras_paf.core.description import Description
+from keras_paf.core.errors import InputError, error_context
+from keras_paf.core.parts import NETWORK, PARSER
 from keras_paf.inference.onnx_engine import DESCRIPTION_KEY
 
-PARTS = ("resize/", "network/", "parser/", "select/")
+PLACEHOLDER = "PyFunc"  # The op that marks where a part goes. Its token is the part's name.
+LINK = "link:"  # Starts the names of the nodes that lead into and out of a part.
 
 
-def join(*parts: onnx.ModelProto) -> onnx.ModelProto:
-    """Chain the parts. Each input is fed by the earlier output that has its name."""
-    graphs = [
-        compose.add_prefix_graph(p.graph, prefix) for p, prefix in zip(parts, PARTS, strict=True)
-    ]
-    photo = _renamed(graphs[0].input[0], "pixels")
-    results = [_renamed(v, v.name.partition("kept_")[2]) for v in graphs[-1].output]
-    nodes, sources = [], {"photo": photo.name}
-    for graph, prefix in zip(graphs, PARTS, strict=True):
-        nodes += [_link(sources[v.name.removeprefix(prefix)], v.name) for v in graph.input]
-        nodes += graph.node
-        sources |= {value.name.removeprefix(prefix): value.name for value in graph.output}
-    nodes += [_link(a.name, b.name) for a, b in zip(graphs[-1].output, results, strict=True)]
-    junctions = [value for graph in graphs[1:3] for value in (*graph.input, *graph.output)]
-    constants = [tensor for graph in graphs for tensor in graph.initializer]
-    whole = helper.make_graph(nodes, "keras_paf", [photo], results, constants, value_info=junctions)
-    return _model(whole, parts[1], [entry for part in parts for entry in part.metadata_props])
+def inline(pipeline: onnx.ModelProto, parts: Mapping[str, onnx.ModelProto]) -> onnx.ModelProto:
+    """Replace each of the pipeline's placeholders with the part that it names."""
+    for graph in list(_graphs(pipeline.graph)):
+        nodes = []
+        for node in graph.node:
+            if node.op_type != PLACEHOLDER:
+                nodes.append(node)
+                continue
+            name = helper.get_node_attr_value(node, "token").decode()
+            part = compose.add_prefix_graph(parts[name].graph, f"{name}/")
+            nodes += [_link(a, b.name) for a, b in zip(node.input, part.input, strict=True)]
+            nodes += part.node
+            nodes += [_link(a.name, b) for a, b in zip(part.output, node.output, strict=True)]
+            graph.initializer.extend(part.initializer)
+            graph.value_info.extend([*part.input, *part.output])
+        del graph.node[:]
+        graph.node.extend(nodes)
+    metadata = [entry for part in parts.values() for entry in part.metadata_props]
+    return _model(pipeline.graph, parts[NETWORK], metadata)
 
 
-def split(path: Path) -> list[bytes]:
-    """The network and the parser of an exported file, so that `predict` offers all its options."""
-    with blame(path, DecodeError):
+def split(path: Path) -> dict[str, bytes]:
+    """The parts of an exported file, by name."""
+    with error_context(path, DecodeError):
         model = onnx.load_model_from_string(path.read_bytes())
     metadata = {entry.key: entry.value for entry in model.metadata_props}
     if DESCRIPTION_KEY not in metadata:
         raise InputError("it is not an ONNX file written by keras_paf.export")
     Description.from_json(metadata[DESCRIPTION_KEY])
-    return [_part(model, prefix).SerializeToString() for prefix in PARTS[1:3]]
+    return {
+        name: _model(part, model, list(model.metadata_props)).SerializeToString()
+        for graph in _graphs(model.graph)
+        for name in (NETWORK, PARSER)
+        if (part := _part(graph, f"{name}/")).output
+    }
 
 
-def _part(model: onnx.ModelProto, prefix: str) -> onnx.ModelProto:
-    nodes = [node for node in model.graph.node if node.output[0].startswith(prefix)]
-    fed = {node.output[0] for node in nodes if node.name.startswith("link:")}
-    junctions = [value for value in model.graph.value_info if value.name.startswith(prefix)]
-    graph = helper.make_graph(
+def _graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+    """The graphs inside a graph's loops and branches, and then the graph itself."""
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from _graphs(attribute.g)
+    yield graph
+
+
+def _part(graph: onnx.GraphProto, prefix: str) -> onnx.GraphProto:
+    nodes = [node for node in graph.node if node.output[0].startswith(prefix)]
+    fed = {node.output[0] for node in nodes if node.name.startswith(LINK)}
+    ends = [value for value in graph.value_info if value.name.startswith(prefix)]
+    return helper.make_graph(
         [node for node in nodes if node.output[0] not in fed],
         prefix,
-        [value for value in junctions if value.name in fed],
-        [value for value in junctions if value.name not in fed],
-        [tensor for tensor in model.graph.initializer if tensor.name.startswith(prefix)],
+        [value for value in ends if value.name in fed],
+        [value for value in ends if value.name not in fed],
+        [tensor for tensor in graph.initializer if tensor.name.startswith(prefix)],
     )
-    return _model(graph, model, list(model.metadata_props))
 
 
 def _model(graph: onnx.GraphProto, like: onnx.ModelProto, metadata: list) -> onnx.ModelProto:
@@ -65,8 +86,4 @@ def _model(graph: onnx.GraphProto, like: onnx.ModelProto, metadata: list) -> onn
 
 
 def _link(source: str, target: str) -> onnx.NodeProto:
-    return helper.make_node("Identity", [source], [target], name=f"link:{target}")
-
-
-def _renamed(value: onnx.ValueInfoProto, name: str) -> onnx.ValueInfoProto:
-    return helper.make_value_info(name, value.type)
+    return helper.make_node("Identity", [source], [target], name=LINK + target)

@@ -2,20 +2,35 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, overload
+from typing import Any, TypedDict, Unpack, overload
 
 import cv2
 import numpy as np
 
-from keras_paf import images, maps
-from keras_paf.description import MAX_SIZE
-from keras_paf.errors import InputError
-from keras_paf.images import ImageLike, Upright
+from keras_paf.core import maps
+from keras_paf.core.description import MAX_SIZE
+from keras_paf.core.errors import InputError
+from keras_paf.core.keypoints import select
+from keras_paf.core.maps import Maps
+from keras_paf.core.parts import NETWORK, PARSER
+from keras_paf.core.poses import Poses
+from keras_paf.core.threads import Item, Result, map_ahead
 from keras_paf.inference import resize
-from keras_paf.inference.engines import Model, load_engine
-from keras_paf.maps import Maps
-from keras_paf.poses import Poses
-from keras_paf.threads import Item, Result, map_ahead
+from keras_paf.inference.engines import Device, Model, Precision, load_engine
+from keras_paf.media import images
+from keras_paf.media.images import ImageLike, Upright
+
+
+class PredictOptions(TypedDict, total=False):
+    """The keywords of `predict`, as a type. `Predictor` says what they mean."""
+
+    size: int | None
+    scales: Sequence[float]
+    mirror: bool
+    min_score: float | None
+    max_people: int | None
+    device: Device
+    precision: Precision | None
 
 
 class Predictor:
@@ -30,6 +45,9 @@ class Predictor:
         min_score, max_people: Which people to report. By default, the model's own.
         device: "cpu" or "gpu".
         precision: "float32" or "int8". By default int8, if the model has that form.
+
+    Raises:
+        InputError: The model can't be opened, or an option is out of range.
     """
 
     def __init__(
@@ -41,23 +59,15 @@ class Predictor:
         mirror: bool = False,
         min_score: float | None = None,
         max_people: int | None = None,
-        device: str = "cpu",
-        precision: str | None = None,
+        device: Device = "cpu",
+        precision: Precision | None = None,
     ) -> None:
         self.engine = load_engine(model, device, precision)
         self.description = self.engine.description.override(
             size=size, min_score=min_score, max_people=max_people
         )
         self.skeleton = self.description.skeleton
-        if (
-            not np.ndim(scales)
-            or not len(scales)
-            or not all(0 < s * self.description.size <= MAX_SIZE for s in scales)
-        ):
-            raise InputError(
-                f"scales must be a list that gives sizes up to {MAX_SIZE}, not {scales}"
-            )
-        self.sizes = [math.ceil(scale * self.description.size) for scale in scales]
+        self.sizes = _scaled_sizes(self.description.size, scales)
         if mirror:
             self.skeleton.require_paired_sides()
         self.mirror = mirror
@@ -67,15 +77,38 @@ class Predictor:
     @overload
     def __call__(self, image: list | tuple) -> list[Poses]: ...
     def __call__(self, image: Any) -> Poses | list[Poses]:
+        """Find the people in a photo, or in each photo of a list.
+
+        Args:
+            image: A path, a file's bytes, a PIL image, or a uint8 RGB array (height, width, 3).
+
+        Returns:
+            `Poses`, or a list of them for a list.
+
+        Raises:
+            InputError: A photo can't be read.
+        """
         if not isinstance(image, list | tuple):
             return self.parse(self.maps(image))
         return [self(image[0])] if len(image) == 1 else list(self.stream(image))
 
     def stream(self, photos: Iterable[ImageLike]) -> Iterator[Poses]:
-        """Lazily, and in order, the people in each photo. The photos are spread over the cores."""
-        return self.spread(self, photos)
+        """Find the people in any number of photos, which are spread over the cores.
 
-    def spread(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        Args:
+            photos: Anything that the predictor can be called on. It is read only a little ahead.
+
+        Yields:
+            Each photo's `Poses`, in order.
+
+        Raises:
+            InputError: A photo can't be read.
+        """
+        return self.map_parallel(self, photos)
+
+    def map_parallel(
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         """Map `work`, which calls this predictor, over `items`, with a core for each call.
 
         That does more photos a second than giving all the cores to one photo at a time.
@@ -88,7 +121,17 @@ class Predictor:
         return map_ahead(on_one_core, items)
 
     def maps(self, image: ImageLike) -> Maps:
-        """The heatmaps and fields that people are parsed from."""
+        """The heatmaps and fields that people are parsed from.
+
+        Args:
+            image: A path, a file's bytes, a PIL image, or a uint8 RGB array (height, width, 3).
+
+        Returns:
+            `Maps`, with `heatmaps` (rows, columns, joints) and `pafs` (rows, columns, 2 * limbs).
+
+        Raises:
+            InputError: The photo can't be read.
+        """
         photo = images.read(image, at_least=max(self.sizes))
         passes = [self._run(photo, size) for size in self.sizes]
         if not self.mirror:
@@ -97,20 +140,38 @@ class Predictor:
         return maps.average(passes, [self._run(mirrored, size) for size in self.sizes])
 
     def parse(self, maps: Maps) -> Poses:
-        sides = np.array(maps.image_size, np.float32)
-        keypoints, scores = self.engine.parser(
-            maps.heatmaps[None], maps.pafs[None], maps.scale, sides
+        """The people in maps.
+
+        Args:
+            maps: From `Predictor.maps`.
+
+        Returns:
+            `Poses`, in the pixels of the photo that the maps are of.
+        """
+        description = self.description
+        image_size, config = (
+            np.array(maps.image_size, "float32"),
+            np.array(description.parser, "float32"),
         )
-        count = min(int((scores >= self.description.min_score).sum()), self.description.max_people)
-        return Poses(keypoints[:count], scores[:count], self.skeleton, maps.image_size)
+        keypoints, scores = self.engine.run(
+            PARSER, maps.heatmaps[None], maps.pafs[None], maps.scale, image_size, config
+        )
+        keypoints, scores = select(keypoints, scores, description.min_score, description.max_people)
+        return Poses(keypoints, scores, self.skeleton, maps.image_size)
 
     def _run(self, photo: Upright, size: int) -> Maps:
         pixels, scale = resize.fit(photo, size)
-        heatmaps, pafs = self.engine.network(resize.pad(pixels, self.description))
+        heatmaps, pafs = self.engine.run(NETWORK, resize.pad(pixels, self.description))
         return Maps(heatmaps[0], pafs[0], scale, (photo.width, photo.height), self.description)
 
 
-def as_predictor(model: Model | Predictor, **options: Any) -> Predictor:
+def _scaled_sizes(size: int, scales: Sequence[float]) -> list[int]:
+    if not np.ndim(scales) or not len(scales) or not all(0 < s * size <= MAX_SIZE for s in scales):
+        raise InputError(f"scales must be a list that gives sizes up to {MAX_SIZE}, not {scales}")
+    return [math.ceil(scale * size) for scale in scales]
+
+
+def as_predictor(model: "Model | Predictor", **options: Unpack[PredictOptions]) -> Predictor:
     if not isinstance(model, Predictor):
         return Predictor(model, **options)
     if options:
@@ -119,12 +180,27 @@ def as_predictor(model: Model | Predictor, **options: Any) -> Predictor:
 
 
 @overload
-def predict(image: ImageLike, model: Model = None, **options: Any) -> Poses: ...
+def predict(
+    image: ImageLike, model: "Model | Predictor" = None, **options: Unpack[PredictOptions]
+) -> Poses: ...
 @overload
-def predict(image: list | tuple, model: Model = None, **options: Any) -> list[Poses]: ...
-def predict(image: Any, model: Model = None, **options: Any) -> Poses | list[Poses]:
-    """Find the people in a photo: a path, encoded bytes, an RGB array or a PIL image.
+def predict(
+    image: list | tuple, model: "Model | Predictor" = None, **options: Unpack[PredictOptions]
+) -> list[Poses]: ...
+def predict(
+    image: Any, model: "Model | Predictor" = None, **options: Unpack[PredictOptions]
+) -> Poses | list[Poses]:
+    """Find the people in a photo, or in each photo of a list.
 
-    A list gives a list. The options are `Predictor`'s, and the last few models stay loaded.
+    Args:
+        image: A path, a file's bytes, a PIL image, or a uint8 RGB array (height, width, 3).
+        model: As for `Predictor`, or a `Predictor`. The last few models stay loaded.
+        **options: Those of `Predictor`.
+
+    Returns:
+        `Poses`, whose `keypoints` are (people, joints, 3). A list gives a list.
+
+    Raises:
+        InputError: A photo, the model or an option can't be used.
     """
     return as_predictor(model, **options)(image)

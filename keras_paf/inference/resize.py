@@ -3,16 +3,16 @@
 import cv2
 import numpy as np
 
-from keras_paf import grid
-from keras_paf.description import Description
-from keras_paf.images import Upright
+from keras_paf.core import grid
+from keras_paf.core.description import Description
+from keras_paf.media.images import Upright
 
 
 def fit(photo: Upright, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Pixels with a long side of `size`, and how many photo pixels each spans in x and y."""
     pixels = photo.pixels
-    sides, decoded = np.array([photo.width, photo.height]), np.array(pixels.shape[1::-1])
-    fitted = grid.fitted_side(sides, sides.max(), size, np.maximum)
+    image_size, decoded = np.array([photo.width, photo.height]), np.array(pixels.shape[1::-1])
+    fitted = grid.fitted_side(image_size, image_size.max(), size, np.maximum)
     factor = grid.pool_factor(decoded, fitted, np.maximum)
     covered = decoded // factor * factor
     if factor.max() > 1:
@@ -27,7 +27,7 @@ def fit(photo: Upright, size: int) -> tuple[np.ndarray, np.ndarray]:
     pixels = cv2.warpAffine(
         pixels, matrix, tuple(fitted), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
-    return pixels, (covered / decoded * sides / fitted).astype("float32")
+    return pixels, (covered / decoded * image_size / fitted).astype("float32")
 
 
 def pad(pixels: np.ndarray, description: Description) -> np.ndarray:

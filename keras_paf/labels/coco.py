@@ -5,9 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from keras_paf.errors import MALFORMED, InputError, blame
-from keras_paf.labels.types import HEAD_SHARE, Draft, Individual, LabelledPhoto, some
-from keras_paf.skeleton import checked_names, coco_limbs, complete_coco_person, keypoint_categories
+from keras_paf.core.coco_category import coco_limbs, complete_coco_person, keypoint_categories
+from keras_paf.core.errors import MALFORMED, InputError, abbreviate, error_context
+from keras_paf.core.skeleton import checked_names
+from keras_paf.labels.types import HEAD_SHARE, Draft, Individual, LabelledPhoto
 
 
 def read(path: Path, content: dict[str, Any]) -> Draft:
@@ -17,7 +18,7 @@ def read(path: Path, content: dict[str, Any]) -> Draft:
     by_photo, others = defaultdict(list), 0
     for number, annotation in enumerate(content["annotations"], 1):
         # With no photo to leave out, this person would be taught as background. So refuse it all.
-        with blame(f"annotation number {number}", *MALFORMED):
+        with error_context(f"annotation number {number}", *MALFORMED):
             if str(annotation.get("category_id", draft.category_id)) in wanted:
                 by_photo[str(annotation["image_id"])].append(annotation)
             else:
@@ -25,7 +26,7 @@ def read(path: Path, content: dict[str, Any]) -> Draft:
 
     seen, unlabelled = set(), []
     for number, image in enumerate(content["images"], 1):
-        with draft.entry(f"{path}: image number {number}"), blame(image["file_name"]):
+        with draft.entry(f"{path}: image number {number}"), error_context(image["file_name"]):
             if (key := str(image["id"])) in seen:
                 raise InputError(f"another image has its id, {key}")
             seen.add(key)
@@ -35,9 +36,9 @@ def read(path: Path, content: dict[str, Any]) -> Draft:
                 unlabelled.append(image["file_name"])
 
     if orphans := sorted(by_photo.keys() - seen):
-        draft.problems.append(f"{path}: annotations name image ids it lacks: {some(orphans)}")
+        draft.problems.append(f"{path}: annotations name image ids it lacks: {abbreviate(orphans)}")
     if unlabelled:
-        draft.notes.append(f"Left out, being marked as not labelled: {some(unlabelled)}")
+        draft.notes.append(f"Left out, being marked as not labelled: {abbreviate(unlabelled)}")
     if others:
         draft.notes.append(f"{others} annotations of categories without keypoints are background.")
     return draft
@@ -58,7 +59,7 @@ def _photo(image: Any, annotations: list[Any], joints: int) -> LabelledPhoto:
     size = int(image.get("width") or 0), int(image.get("height") or 0)
     photo = LabelledPhoto(Path(image["file_name"]), image["id"], size=size)
     for annotation in annotations:
-        with blame(f"annotation {annotation.get('id')}"):
+        with error_context(f"annotation {annotation.get('id')}"):
             head = annotation.get("bbox_head")
             individual = Individual.checked(
                 annotation.get("keypoints") or [0] * 3 * joints,

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from keras_paf.errors import InputError, blame
-from keras_paf.files import read_yaml
-from keras_paf.labels.types import Draft, Individual, LabelledPhoto, some
-from keras_paf.skeleton import Pair, checked_names
+from keras_paf.core.errors import InputError, abbreviate, error_context
+from keras_paf.core.files import read_yaml
+from keras_paf.core.skeleton import Pair, checked_names
+from keras_paf.labels.types import Draft, Individual, LabelledPhoto
 
 HEADERS = ("scorer", "individuals", "bodyparts", "coords")
 LANDMARKS = "single"  # The "individual" that holds parts of the arena, not of an animal.
@@ -27,7 +27,7 @@ def read(path: Path) -> Draft:
     heading = re.search(r'^[ "]*bodyparts[ "]*([,;\t|])', text, re.MULTILINE | re.IGNORECASE)
     if not heading:
         raise InputError("no row starts with 'bodyparts', so it is not a DeepLabCut CSV")
-    with blame(path, csv.Error):
+    with error_context(path, csv.Error):
         table = csv.reader(io.StringIO(text), delimiter=heading[1], skipinitialspace=True)
         rows = [[cell.strip() for cell in row] or [""] for row in table]
     header_lines = {row[0].lower(): n for n, row in enumerate(rows) if row[0].lower() in HEADERS}
@@ -56,9 +56,9 @@ def read(path: Path) -> Draft:
                 blank.append(name)
     if landmarks:
         parts = sorted({joint for _, joint, _ in landmarks})
-        draft.notes.append(f"Left out, as they belong to no animal: {some(parts)}")
+        draft.notes.append(f"Left out, as they belong to no animal: {abbreviate(parts)}")
     if blank:  # DeepLabCut lists every extracted frame, whether or not anyone got to it.
-        draft.notes.append(f"Left out, having no labels: {some(blank)}")
+        draft.notes.append(f"Left out, having no labels: {abbreviate(blank)}")
     return draft
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from keras_paf import skeletons
-from keras_paf.joint_names import match_names
-from keras_paf.skeleton import Pair
+from keras_paf.core.joint_names import match_names
+from keras_paf.core.skeleton import Pair
 
 MOST_INDIVIDUALS = 2000  # More would not change the answer.
 

@@ -1,18 +1,18 @@
-"""Choosing the reader for a path, and settling the skeleton."""
+"""Choosing the reader for a path, and its skeleton."""
 
 from pathlib import Path
 
 import numpy as np
 
 from keras_paf import skeletons
-from keras_paf.errors import MALFORMED, InputError, blame
-from keras_paf.files import PathLike, read_json
-from keras_paf.joint_names import joint_sources
+from keras_paf.core.errors import MALFORMED, InputError, abbreviate, error_context
+from keras_paf.core.files import PathLike, read_json
+from keras_paf.core.joint_names import joint_sources
+from keras_paf.core.keypoints import rename_joints
+from keras_paf.core.skeleton import Skeleton
 from keras_paf.labels import coco, deeplabcut, limbs, mpii, yolo
 from keras_paf.labels.photos import attach_photos
-from keras_paf.labels.types import Draft, LabelledPhoto, Labels, some
-from keras_paf.poses import rename_joints
-from keras_paf.skeleton import Skeleton
+from keras_paf.labels.types import Draft, LabelledPhoto, Labels
 
 FOLDER_PATTERNS = ("joints.mat", "**/CollectedData*.csv", "*.json")
 
@@ -25,19 +25,27 @@ def load(path: PathLike, images: PathLike, skeleton: Skeleton | PathLike | None 
             folder of one of those.
         images: The folder of the photos.
         skeleton: A skeleton, a preset's name or a file, to use instead of the labels' own.
+
+    Returns:
+        `Labels`. Each photo that had to be left out is named in its `problems`.
+
+    Raises:
+        InputError: The labels can't be read, or none of their photos can be used.
     """
     path, images = Path(path), Path(images)
     if not images.is_dir():
         raise InputError(f"{images}: there is no such folder")
     given = None if skeleton is None else skeletons.resolve(skeleton)
-    with blame(path, *MALFORMED):
+    with error_context(path, *MALFORMED):
         draft = _read(path, images)
         photos = attach_photos(draft, images)
         if not photos:
-            raise InputError(f"no photo can be used. {some(draft.problems, 2) or 'It lists none'}")
-        settled = _adopt(given, draft, photos) if given else _own_skeleton(draft, photos)
+            raise InputError(
+                f"no photo can be used. {abbreviate(draft.problems, 2) or 'It lists none'}"
+            )
+        chosen = _adopt(given, draft, photos) if given else _own_skeleton(draft, photos)
     return Labels(
-        settled, photos, draft.notes, draft.problems, draft.category_id, [path, *draft.files]
+        chosen, photos, draft.notes, draft.problems, draft.category_id, [path, *draft.files]
     )
 
 
@@ -59,7 +67,9 @@ def _read(path: Path, images: Path) -> Draft:
 
 
 def _read_folder(folder: Path, images: Path) -> Draft:
-    files = next(filter(None, (sorted(folder.glob(pattern)) for pattern in FOLDER_PATTERNS)), [])
+    files: list[Path] = []
+    for pattern in FOLDER_PATTERNS:
+        files = files or sorted(folder.glob(pattern))
     config = yolo.find_config(folder)
     if config and (config.parent == folder or not files):
         return yolo.read(config, folder, images)
@@ -67,7 +77,7 @@ def _read_folder(folder: Path, images: Path) -> Draft:
         raise InputError("it holds no label files; YOLO-pose needs its YAML file with kpt_shape")
     drafts = []
     for file in files:
-        with blame(file, *MALFORMED):
+        with error_context(file, *MALFORMED):
             drafts.append(_read(file, images))
             if drafts[-1].names != drafts[0].names:
                 raise InputError(f"its joints differ from {files[0]}'s; make records of each")
@@ -96,7 +106,7 @@ def _adopt(skeleton: Skeleton, draft: Draft, photos: list[LabelledPhoto]) -> Ske
         return skeleton
     used = set(np.ravel(joint_sources(skeleton.names, draft.names)).tolist())
     if used == {-1}:
-        raise InputError(f"the skeleton has none of its joints: {some(draft.names)}")
+        raise InputError(f"the skeleton has none of its joints: {abbreviate(draft.names)}")
     if unused := [name for joint, name in enumerate(draft.names) if joint not in used]:
         draft.notes.append(f"Left out, as the skeleton lacks them: {', '.join(unused)}")
     for photo in photos:

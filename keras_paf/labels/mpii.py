@@ -9,7 +9,7 @@ import numpy as np
 import scipy.io
 
 from keras_paf import skeletons
-from keras_paf.errors import InputError, blame
+from keras_paf.core.errors import InputError, error_context
 from keras_paf.labels.types import Draft, Individual, LabelledPhoto
 
 MATLAB_ORIGIN = 1  # Both sets count pixels from 1.
@@ -42,7 +42,7 @@ def _mpii_person(entry: Any) -> Individual:
 
 
 def read_lsp(path: Path) -> Draft:
-    with blame(path, scipy.io.matlab.MatReadError, NotImplementedError, zlib.error):
+    with error_context(path, scipy.io.matlab.MatReadError, NotImplementedError, zlib.error):
         joints = np.atleast_3d(scipy.io.loadmat(str(path), variable_names=["joints"])["joints"])
     count = len(LSP_NAMES)
     if joints.shape[:2] == (count, 3):  # LSP-Extended: 1 is visible, and the rest have no place.

@@ -5,9 +5,10 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from keras_paf import grid, images
-from keras_paf.errors import InputError
-from keras_paf.labels.types import Draft, Individual, LabelledPhoto, some
+from keras_paf.core import grid
+from keras_paf.core.errors import InputError, abbreviate
+from keras_paf.labels.types import Draft, Individual, LabelledPhoto
+from keras_paf.media import images
 
 ASPECT_TOLERANCE = 0.01
 
@@ -24,7 +25,7 @@ def attach_photos(draft: Draft, folder: Path) -> list[LabelledPhoto]:
             for adjustment in _align(photo, images.read_header(photo.path)):
                 adjusted.setdefault(adjustment, []).append(photo.path.name)
             usable[photo.path] = photo
-    draft.notes += [f"{adjustment}: {some(names)}" for adjustment, names in adjusted.items()]
+    draft.notes += [f"{adjustment}: {abbreviate(names)}" for adjustment, names in adjusted.items()]
     return list(usable.values())
 
 
@@ -33,7 +34,7 @@ def _locate(draft: Draft, folder: Path) -> list[Path]:
     as finds the most photos, so that a missing one never borrows a namesake from elsewhere.
     """
     written = [PureWindowsPath(photo.path) for photo in draft.photos]  # It splits at either slash.
-    names = [path.parts[bool(path.anchor) :] for path in written]
+    names = [path.relative_to(path.anchor).parts for path in written]
 
     def without(count: int) -> list[Path]:
         return [folder.joinpath(*(parts[count:] or parts[-1:])) for parts in names]
@@ -41,9 +42,8 @@ def _locate(draft: Draft, folder: Path) -> list[Path]:
     depth = max(map(len, names), default=1)
     dropped = max(range(max(depth, 1)), key=lambda count: sum(map(os.path.isfile, without(count))))
     home = folder.resolve()
-    for other in sorted(
-        {parts[dropped - 1] for parts in names if 0 < dropped < len(parts)} - {home.name}
-    ):
+    last_dropped = {parts[dropped - 1] for parts in names if 0 < dropped < len(parts)}
+    for other in sorted(last_dropped - {home.name}):
         if (home.parent / other).is_dir():
             raise InputError(f"it labels the photos of {other}, not those of {folder}")
         draft.notes.append(f"The labels' folder {other} was taken to be {folder}.")

@@ -5,9 +5,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from keras_paf import images
-from keras_paf.errors import InputError
+from keras_paf.core.errors import InputError
 from keras_paf.labels.types import FARTHEST, LabelledPhoto
+from keras_paf.media import images
 
 
 def ignore_mask(photo: LabelledPhoto) -> np.ndarray:
@@ -25,7 +25,11 @@ def ignore_mask(photo: LabelledPhoto) -> np.ndarray:
             if len(points):
                 cv2.fillPoly(mask, [points.round().astype(np.int32)], 255)
     transposed, flip_x, flip_y = images.ORIENTATIONS[photo.regions_orientation]
-    return (mask.T if transposed else mask)[:: -1 if flip_y else 1, :: -1 if flip_x else 1]
+    if transposed:
+        mask = mask.T
+    if flip_x:
+        mask = np.fliplr(mask)
+    return np.flipud(mask) if flip_y else mask
 
 
 def _decode_runs(rle: dict[str, Any], shape: tuple[int, ...]) -> np.ndarray:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keras_paf.errors import MALFORMED, InputError, blame
-from keras_paf.poses import boxes_around
-from keras_paf.skeleton import Pair, Skeleton
+from keras_paf.core.errors import MALFORMED, InputError, error_context
+from keras_paf.core.keypoints import boxes_around
+from keras_paf.core.skeleton import Pair, Skeleton
 
 BOX_FILL = 0.53  # The share of their box that a COCO person covers, on average.
 HEAD_SHARE = 0.6  # MPII's head size, as a share of the head box's diagonal.
@@ -50,8 +50,8 @@ class Individual(NamedTuple):
             box = np.array([left, top, left + width, top + height], np.float32)
         if not (np.abs([*points.flat, *box]) < FARTHEST).all() or (box[2:] < box[:2]).any():
             raise InputError("its coordinates or box are out of range")
-        sides = np.maximum(box[2:] - box[:2], (box[2:] - box[:2]).max() / 4)
-        area = float(area) if area and float(area) > 0 else BOX_FILL * float(sides.prod())
+        box_size = np.maximum(box[2:] - box[:2], (box[2:] - box[:2]).max() / 4)
+        area = float(area) if area and float(area) > 0 else BOX_FILL * float(box_size.prod())
         return cls(points, box, area, crowd, head_size)
 
     @property
@@ -111,7 +111,7 @@ class Labels:
 
 @dataclass
 class Draft:
-    """What a reader found, before the photos are checked and the skeleton is settled."""
+    """What a reader found, before the photos are checked and the skeleton is chosen."""
 
     names: tuple[str, ...]
     photos: list[LabelledPhoto] = field(default_factory=list)
@@ -128,12 +128,7 @@ class Draft:
     def entry(self, subject: object) -> Iterator[None]:
         """Note a malformed entry as a problem, and go on with the next."""
         try:
-            with blame(subject, *MALFORMED):
+            with error_context(subject, *MALFORMED):
                 yield
         except InputError as error:
             self.problems.append(str(error))
-
-
-def some(names: Sequence[object], most: int = 5) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(str, names[:most])) + more

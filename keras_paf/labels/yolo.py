@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from keras_paf import images, skeletons
-from keras_paf.errors import InputError, blame
-from keras_paf.files import read_yaml
+from keras_paf import skeletons
+from keras_paf.core.errors import InputError, abbreviate, error_context
+from keras_paf.core.files import read_yaml
+from keras_paf.core.skeleton import MAX_JOINTS, checked_names
 from keras_paf.labels.coco import box_region
-from keras_paf.labels.types import Draft, Individual, LabelledPhoto, some
-from keras_paf.skeleton import MAX_JOINTS, checked_names
+from keras_paf.labels.types import Draft, Individual, LabelledPhoto
+from keras_paf.media import images
 
 MOST_OVERHANG = 2  # Fractions pass 1 a little for a joint outside the photo, but pixels pass this.
 
@@ -51,7 +52,7 @@ def read(config_path: Path, given: Path, photo_folder: Path) -> Draft:
     if len(unused) == len(label_files):
         raise InputError(f"no label file in {label_folder} matches a photo in {photo_folder}")
     if blank:
-        draft.notes.append(f"Taken to show nobody, having no label file: {some(blank)}")
+        draft.notes.append(f"Taken to show nobody, having no label file: {abbreviate(blank)}")
     return draft
 
 
@@ -59,7 +60,8 @@ def _beside(photos: Path) -> Path:
     """YOLO keeps labels where the photos are, with the last "images" changed to "labels"."""
     parts = list(photos.parts)
     if "images" in parts:
-        parts[-1 - parts[::-1].index("images")] = "labels"
+        last = max(at for at, part in enumerate(parts) if part == "images")
+        parts[last] = "labels"
     return Path(*parts)
 
 
@@ -70,9 +72,9 @@ def _start(config: dict[str, Any], joints: int) -> Draft:
     coco = skeletons.COCO
     if tuple(names or ()) == coco.names or (not names and order == coco.mirror_order):
         return Draft(coco.names, limbs=list(coco.limbs), sigmas=coco.sigmas)
-    if len(names or range(joints)) != joints or sorted(order or range(joints)) != list(
-        range(joints)
-    ):
+    all_named = not names or len(names) == joints
+    all_flipped = not order or sorted(order) == list(range(joints))
+    if not (all_named and all_flipped):
         raise InputError(f"kpt_names and flip_idx must each list all {joints} joints")
     numbered = [f"joint_{joint}" for joint in range(joints)]
     pairs = [(a, b) for a, b in enumerate(order) if a < b] if order else None
@@ -83,16 +85,16 @@ def _add_lines(photo: LabelledPhoto, path: Path, joints: int, values: int) -> No
     for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
         if not line.strip():
             continue
-        with blame(f"line {number}"):
+        with error_context(f"line {number}"):
             row = np.array(line.split(), float)
             if len(row) != 5 + joints * values:
                 raise InputError(f"it has {len(row)} numbers, not {5 + joints * values}")
-            centre, sides, points = row[1:3], row[3:5], row[5:].reshape(joints, values)
+            centre, box_size, points = row[1:3], row[3:5], row[5:].reshape(joints, values)
             xy = points[:, :2]
             seen = points[:, 2] if values == 3 else 2 * (xy.any(1) & (xy >= 0).all(1))
             if (np.abs([*row[1:5], *xy[seen > 0].flat]) > MOST_OVERHANG).any():
                 raise InputError("its coordinates are not fractions of the photo's sides")
-            xywh = [*(centre - sides / 2) * photo.size, *sides * photo.size]
+            xywh = [*(centre - box_size / 2) * photo.size, *box_size * photo.size]
             individual = Individual.checked(np.column_stack([xy * photo.size, seen]), joints, xywh)
         photo.individuals.append(individual)
         if individual.ignored:

@@ -9,8 +9,8 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from keras_paf.core.poses import Poses
 from keras_paf.labels import Labels
-from keras_paf.poses import Poses
 
 NAMES = (
     "AP",

@@ -2,25 +2,24 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from tqdm import tqdm
 
-from keras_paf import images as image_files
-from keras_paf.drawing import draw, draw_on
-from keras_paf.errors import InputError
-from keras_paf.files import PathLike, protect_inputs, write_json
+from keras_paf.core.errors import InputError, abbreviate
+from keras_paf.core.files import PathLike, protect_inputs, write_json
+from keras_paf.core.joint_names import joint_sources
+from keras_paf.core.poses import Poses
+from keras_paf.core.skeleton import DEFAULT_SIGMA, Skeleton
 from keras_paf.inference.engines import Model
-from keras_paf.inference.predictor import Predictor, as_predictor
-from keras_paf.joint_names import joint_sources
+from keras_paf.inference.predictor import PredictOptions, Predictor, as_predictor
 from keras_paf.labels import Labels, load
-from keras_paf.labels.types import some
+from keras_paf.media import images as image_files
 from keras_paf.metrics.coco import coco_results, coco_scores
 from keras_paf.metrics.keypoints import keypoint_scores
 from keras_paf.metrics.matching import match
-from keras_paf.poses import Poses
-from keras_paf.skeleton import DEFAULT_SIGMA, Skeleton
+from keras_paf.results.drawing import draw, draw_on
 
 WORST_PHOTOS = 20
 TRUTH_COLOUR, PREDICTION_COLOUR = (0, 255, 0), (255, 0, 255)
@@ -29,31 +28,39 @@ TRUTH_COLOUR, PREDICTION_COLOUR = (0, 255, 0), (255, 0, 255)
 def evaluate(
     labels: PathLike | Labels,
     images: PathLike | None = None,
-    model: Model | Predictor = None,
+    model: "Model | Predictor" = None,
     *,
     skeleton: Skeleton | PathLike | None = None,
     results: PathLike | None = None,
     worst: PathLike | None = None,
     progress: bool = False,
-    **options: Any,
+    **options: Unpack[PredictOptions],
 ) -> dict[str, Any]:
-    """Score a model on the labels' joints, matched by name. Returns what `score` does.
+    """Score a model on the labels' joints, matched by name.
 
     Args:
         labels, images, skeleton: As for `labels.load`, or labels already loaded.
+        model: As for `Predictor`, or a `Predictor`.
         results: A file for the predictions, as COCO results JSON.
         worst: A folder for the photos with the most error: truth in green, prediction in magenta.
-        options: See `Predictor`.
+        progress: Show a progress bar on a terminal.
+        **options: Those of `Predictor`.
+
+    Returns:
+        What `score` returns.
+
+    Raises:
+        InputError: A photo can't be scored, or the model has none of the labels' joints.
     """
     if not isinstance(labels, Labels):
         labels = load(labels, images or Path(labels).parent, skeleton)
     if labels.problems:  # Scoring the rest would give a figure that looks complete.
-        raise InputError(f"some photos can't be scored. {some(labels.problems, 3)}")
+        raise InputError(f"some photos can't be scored. {abbreviate(labels.problems, 3)}")
     predictor = as_predictor(model, **options)
     sources = joint_sources(labels.skeleton.names, predictor.skeleton.names)
     lacking = [name for name, (a, _) in zip(labels.skeleton.names, sources, strict=True) if a < 0]
     if len(lacking) == len(labels.skeleton):
-        raise InputError(f"the model has none of the labels' joints: {some(lacking)}")
+        raise InputError(f"the model has none of the labels' joints: {abbreviate(lacking)}")
     paths = [photo.path for photo in labels.photos]
     protect_inputs(labels.inputs, [results])
     if results and len({photo.id for photo in labels.photos}) < len(paths):
@@ -66,7 +73,7 @@ def evaluate(
     scores = score(labels, predictions)
     if lacking:
         scores["notes"].append(
-            f"The model lacks these joints, which count as missed: {some(lacking)}"
+            f"The model lacks these joints, which count as missed: {abbreviate(lacking)}"
         )
     if results:
         write_json(results, coco_results(labels, predictions))
@@ -76,7 +83,18 @@ def evaluate(
 
 
 def score(labels: Labels, predictions: Sequence[Poses]) -> dict[str, Any]:
-    """Every score from 0 to 1 by name, a table under "joints", and "notes" on how to read them."""
+    """Score people that have already been found.
+
+    Args:
+        labels: From `labels.load`.
+        predictions: `Poses` for each of its photos, in order.
+
+    Returns:
+        Every score from 0 to 1 by name, a table under "joints", and "notes" on how to read them.
+
+    Raises:
+        InputError: There is not one prediction for each photo.
+    """
     if len(predictions) != len(labels.photos):
         raise InputError(
             f"there are {len(predictions)} predictions for {len(labels.photos)} photos"

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from keras_paf.joint_names import match_names
+from keras_paf.core.joint_names import match_names
+from keras_paf.core.poses import Poses
+from keras_paf.core.skeleton import Skeleton
 from keras_paf.labels import Labels
 from keras_paf.labels.types import HEAD_SHARE, Individual
 from keras_paf.metrics.matching import distances, match
-from keras_paf.poses import Poses
-from keras_paf.skeleton import Skeleton
 
 PCK_SHARE = 0.2  # Of the longer side of the box.
 PCKH_SHARE = 0.5  # Of the head size.
@@ -34,11 +34,11 @@ def keypoint_scores(labels: Labels, predictions: Sequence[Poses]) -> dict[str, A
     by_photo = [photo.labelled for photo in labels.photos]
     truths = [one for photo in by_photo for one in photo]
     errors = np.concatenate([match(*pair)[0] for pair in zip(by_photo, found, strict=True)])
-    box_sides = np.array([(one.box[2:] - one.box[:2]).max() for one in truths])
+    box_lengths = np.array([(one.box[2:] - one.box[:2]).max() for one in truths])
     heads = head_sizes(truths, skeleton)
 
     hits = {
-        "PCK": _within(errors, PCK_SHARE, box_sides[:, None]),
+        "PCK": _within(errors, PCK_SHARE, box_lengths[:, None]),
         "PCKh": _within(errors, PCKH_SHARE, heads[:, None]),
         "PCKh_AUC": np.mean([_within(errors, s, heads[:, None]) for s in AUC_SHARES], axis=0),
         "PDJ": _within(errors, PDJ_SHARE, _first_length(truths, skeleton, TORSOS)[:, None]),
@@ -73,8 +73,8 @@ def joint_average_precisions(
     """MPII's protocol: each prediction goes to the person with whom it has the highest PCKh,
     each person keeps the best of those, and every other predicted joint is a false positive.
     """
-    scores, correct, labelled = [np.zeros((0, len(skeleton)))], [], np.zeros(len(skeleton))
-    correct.append(scores[0] > 0)
+    scores, correct = [np.zeros((0, len(skeleton)))], [np.zeros((0, len(skeleton)), bool)]
+    labelled = np.zeros(len(skeleton))
     for truths, poses in zip(by_photo, found, strict=True):
         heads = head_sizes(truths, skeleton)
         if not (heads > 0).all() or not truths:  # Nothing can be judged near such a person.

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from keras_paf.core.poses import Poses
 from keras_paf.labels.types import Individual
-from keras_paf.poses import Poses
 
 
 def distances(truths: list[Individual], poses: Poses) -> np.ndarray:

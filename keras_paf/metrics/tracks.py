@@ -4,16 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from keras_paf.errors import InputError, blame
-from keras_paf.files import PathLike
+from keras_paf.core.errors import InputError, error_context
+from keras_paf.core.files import PathLike
+from keras_paf.core.poses import Poses
 from keras_paf.inference.engines import Model
-from keras_paf.poses import Poses
 from keras_paf.results.formats import mot_rows
+
+if TYPE_CHECKING:
+    from keras_paf.video.tracking import TrackOptions
 
 # Boxes around joints are tighter than boxes around bodies, so the usual 0.5 would be unfair.
 OVERLAP = 0.3
@@ -29,10 +32,24 @@ def evaluate_tracks(
     model: Model = None,
     *,
     overlap: float = OVERLAP,
-    **options: Any,
+    **options: "Unpack[TrackOptions]",
 ) -> dict[str, Any]:
-    """Track a video, and score it against MOTChallenge text. Options are `track`'s."""
-    from keras_paf.video import track
+    """Track a video, and score the tracks.
+
+    Args:
+        truth: MOTChallenge text.
+        video: The file that it labels.
+        model: As for `Predictor`.
+        overlap: The least IoU at which two boxes match.
+        **options: Those of `track`.
+
+    Returns:
+        "MOTA", "IDF1" and "identity_switches".
+
+    Raises:
+        InputError: A file can't be read, or py-motmetrics is not installed.
+    """
+    from keras_paf.video import track  # Scoring photos need not wait for the decoder.
 
     return track_scores(read_mot(truth), track(video, model, **options), overlap)
 
@@ -40,11 +57,11 @@ def evaluate_tracks(
 def read_mot(path: PathLike) -> Boxes:
     """Ground truth in MOTChallenge's text. Rows whose seventh value is 0 are not to be scored."""
     boxes: Boxes = defaultdict(dict)
-    with blame(path):
+    with error_context(path):
         for number, line in enumerate(Path(path).read_text("utf-8-sig").splitlines(), 1):
             if not (line := line.rstrip(",; \t").strip()):
                 continue
-            with blame(f"line {number}"):
+            with error_context(f"line {number}"):
                 row = [float(cell.strip('"')) for cell in re.split(r"\s*[,;]\s*|\s+", line)]
                 if len(row) < 6 or not np.isfinite(row).all() or row[0] < 1 or min(row[4:6]) < 0:
                     raise InputError("a row starts: frame (from 1), id, left, top, width, height")
@@ -60,7 +77,19 @@ def read_mot(path: PathLike) -> Boxes:
 def track_scores(
     truth: Boxes, tracked: Iterable[Poses], overlap: float = OVERLAP
 ) -> dict[str, Any]:
-    """Score `Poses` that have `ids` and `frame`. Boxes match from an IoU of `overlap`."""
+    """Score tracks that have already been made.
+
+    Args:
+        truth: From `read_mot`.
+        tracked: `Poses` that have `ids` and `frame`.
+        overlap: The least IoU at which two boxes match.
+
+    Returns:
+        "MOTA", "IDF1" and "identity_switches".
+
+    Raises:
+        InputError: `overlap` is out of range, or py-motmetrics is not installed.
+    """
     try:
         import motmetrics
     except ImportError:

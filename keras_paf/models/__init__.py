@@ -1,5 +1,8 @@
 """The networks: plain functional Keras models from RGB pixels (0 to 255) to every stage's maps."""
 
+from keras_paf.pipeline import backend  # noqa: F401
+
+# isort: split
 from keras_paf.models.layers import describe
 from keras_paf.models.loading import load_model
 from keras_paf.models.mobilenet import mobilenet_v2

@@ -5,22 +5,22 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_paf import grid
-from keras_paf.description import Description
-from keras_paf.errors import InputError
+from keras_paf.core import grid
+from keras_paf.core.description import Description
+from keras_paf.core.errors import InputError
 
 
 @keras.saving.register_keras_serializable("keras_paf")
 class ScalePixels(keras.layers.Layer):
-    """Scales and pads RGB pixels for the base, and carries the description into the file."""
+    """Scales and pads RGB pixels for the backbone, and carries the description into the file."""
 
     def __init__(self, description: Description, **kwargs: Any) -> None:
         super().__init__(**{**kwargs, "dtype": "float32"})
         self.description = description
 
     def call(self, pixels: tf.Tensor) -> tf.Tensor:
-        sides = tf.shape(pixels)[1:3]
-        below, right = tf.unstack(grid.round_up(sides, self.description.multiple) - sides)
+        image_size = tf.shape(pixels)[1:3]
+        below, right = tf.unstack(grid.round_up(image_size, self.description.multiple) - image_size)
         padded = tf.pad(self.scale(pixels), [[0, 0], [0, below], [0, right], [0, 0]])
         return tf.ensure_shape(padded, [None, None, None, 3])
 
@@ -65,5 +65,15 @@ def scaling_layer(model: keras.Model) -> ScalePixels:
 
 
 def describe(model: keras.Model) -> Description:
-    """A model's skeleton, stride, pixel scaling and default size."""
+    """A model's skeleton, stride, pixel scaling and default size.
+
+    Args:
+        model: A model from `keras_paf.models` or `load_model`.
+
+    Returns:
+        The `Description` that it carries.
+
+    Raises:
+        InputError: It is some other Keras model.
+    """
     return scaling_layer(model).description

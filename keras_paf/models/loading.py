@@ -6,22 +6,28 @@ from typing import Any
 
 import keras
 
-from keras_paf import bundled
-from keras_paf.description import Description
-from keras_paf.errors import MALFORMED, InputError, blame
-from keras_paf.files import PathLike, atomic
+from keras_paf import losses  # noqa: F401  Registers the losses that a compiled model names.
+from keras_paf.core.description import Description
+from keras_paf.core.errors import MALFORMED, InputError, error_context
+from keras_paf.core.files import PathLike, atomic
+from keras_paf.inference import bundled
 
 
 def load_model(path: PathLike | None = None, *, compile: bool = False) -> keras.Model:
     """Open a keras_paf model, by default the bundled one.
 
     Args:
+        path: A .keras file.
         compile: Also restore the loss and the optimiser's state, to go on training.
-    """
-    import keras_paf.losses  # noqa: F401  Registers the losses that a compiled model names.
 
+    Returns:
+        The Keras model.
+
+    Raises:
+        InputError: The file is damaged, is not one of ours, or would run code.
+    """
     path = bundled.KERAS_MODEL if path is None else path
-    with blame(path, zipfile.BadZipFile, *MALFORMED):
+    with error_context(path, zipfile.BadZipFile, *MALFORMED):
         if not str(path).endswith(".keras"):
             raise InputError("a .keras file is needed here")
         _check_layers(path)

@@ -6,13 +6,14 @@ import keras
 from keras import KerasTensor, layers
 
 from keras_paf import skeletons
-from keras_paf.description import DEFAULT_SIZE, Description
-from keras_paf.files import PathLike
+from keras_paf.core.description import DEFAULT_SIZE, Description
+from keras_paf.core.files import PathLike
+from keras_paf.core.outputs import BRANCHES
+from keras_paf.core.skeleton import Skeleton
 from keras_paf.models.layers import Upsample
 from keras_paf.models.loading import load_model
-from keras_paf.models.stages import BRANCHES, assemble, tap
+from keras_paf.models.stages import assemble, backbone_features
 from keras_paf.models.transfer import transfer_weights
-from keras_paf.skeleton import Skeleton
 
 WIDTH = 96
 # Keras's default for MobileNetV2, 0.999, needs thousands of steps to forget its start.
@@ -29,14 +30,22 @@ def mobilenet_v2(
     """The light network, which runs in real time on a CPU.
 
     Args:
+        skeleton: The joints and limbs to find.
+        stages: How many times the maps are refined.
         weights: "coco" starts from the bundled model, with fresh channels for the joints and
-            limbs that it lacks. Otherwise they are for the base, as in `keras.applications`:
+            limbs that it lacks. Otherwise they are for the backbone, as in `keras.applications`:
             "imagenet" (a download), a file of the same weights, or None for random ones.
         size: The long side at which `predict` will show photos to this model.
+
+    Returns:
+        A model from RGB pixels (batch, height, width, 3), 0 to 255, to each stage's heatmaps
+        (batch, rows, columns, joints) and fields (batch, rows, columns, 2 * limbs).
     """
-    base_weights = None if weights == "coco" else weights
+    backbone_weights = None if weights == "coco" else weights
     description = Description(skeletons.resolve(skeleton), size, multiple=32)
-    model = assemble("mobilenet_v2", description, lambda x: _base(x, base_weights), _stage, stages)
+    model = assemble(
+        "mobilenet_v2", description, lambda x: _backbone(x, backbone_weights), _stage, stages
+    )
     for layer in model.layers:
         if isinstance(layer, layers.BatchNormalization):
             layer.momentum = BATCH_NORM_MOMENTUM
@@ -45,11 +54,13 @@ def mobilenet_v2(
     return model
 
 
-def _base(pixels: KerasTensor, weights: PathLike | None) -> KerasTensor:
-    taps = ("block_2_add", "block_5_add", "block_12_add", "block_16_project_BN")
+def _backbone(pixels: KerasTensor, weights: PathLike | None) -> KerasTensor:
+    layer_names = ("block_2_add", "block_5_add", "block_12_add", "block_16_project_BN")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "`input_shape` is undefined")  # It is meant to be.
-        by4, by8, by16, by32 = tap(keras.applications.MobileNetV2, pixels, weights, *taps)
+        by4, by8, by16, by32 = backbone_features(
+            keras.applications.MobileNetV2, pixels, weights, *layer_names
+        )
     x = _blocks(_conv(by32, "neck32_in", 192), "neck32_block", count=2, grow=2)
     x = _merge("neck16_merge", _conv(x, "neck32_out", 128), _conv(by16, "neck16_in", 128))
     x = _conv(_blocks(x, "neck16_block", count=2, grow=3), "neck16_out", WIDTH)

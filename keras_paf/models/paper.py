@@ -1,15 +1,16 @@
-"""The paper's stages, on its VGG-19 base or on ResNet-50."""
+"""The paper's stages, on its VGG-19 backbone or on ResNet-50."""
 
 import keras
 from keras import KerasTensor, layers
 
 from keras_paf import skeletons
-from keras_paf.description import DEFAULT_SIZE, Description
-from keras_paf.files import PathLike
-from keras_paf.models.stages import BRANCHES, assemble, tap
-from keras_paf.skeleton import Skeleton
+from keras_paf.core.description import DEFAULT_SIZE, Description
+from keras_paf.core.files import PathLike
+from keras_paf.core.outputs import BRANCHES
+from keras_paf.core.skeleton import Skeleton
+from keras_paf.models.stages import assemble, backbone_features
 
-# What both bases' ImageNet weights expect: BGR, less the mean colour, unscaled.
+# What both backbones' ImageNet weights expect: BGR, less the mean colour, unscaled.
 IMAGENET_SCALING = {"pixel_mean": (123.68, 116.779, 103.939), "pixel_scale": 1.0, "bgr": True}
 
 # (filters, kernel) of the hidden layers of a branch.
@@ -28,21 +29,27 @@ def vgg19(
     """The paper's network.
 
     Args:
-        weights: For the base, as in `keras.applications`: "imagenet" (a download), a file of
+        skeleton: The joints and limbs to find.
+        stages: How many times the maps are refined.
+        weights: For the backbone, as in `keras.applications`: "imagenet" (a download), a file of
             the same weights, or None for random ones.
         size: The long side at which `predict` will show photos to this model.
         background: Whether the heatmaps end with a channel for "no joint".
+
+    Returns:
+        A model from RGB pixels (batch, height, width, 3), 0 to 255, to each stage's heatmaps
+        (batch, rows, columns, joints) and fields (batch, rows, columns, 2 * limbs).
     """
     return vgg19_from(_description(skeleton, weights, size, background), stages, weights)
 
 
 def vgg19_from(description: Description, stages: int, weights: PathLike | None) -> keras.Model:
-    def base(pixels: KerasTensor) -> KerasTensor:
-        (features,) = tap(keras.applications.VGG19, pixels, weights, "block4_conv2")
+    def backbone(pixels: KerasTensor) -> KerasTensor:
+        (features,) = backbone_features(keras.applications.VGG19, pixels, weights, "block4_conv2")
         # With no batch norm, ImageNet's VGG-19 gives features in the hundreds.
         return _reduce(features, gain=1 if weights is None else 1 / 256)
 
-    return assemble("vgg19", description, base, _stage, stages)
+    return assemble("vgg19", description, backbone, _stage, stages)
 
 
 def resnet50(
@@ -53,13 +60,18 @@ def resnet50(
     size: int = DEFAULT_SIZE,
     background: bool = True,
 ) -> keras.Model:
-    """The paper's stages on ResNet-50's layers down to stride 8. Arguments are as for `vgg19`."""
+    """The paper's stages on ResNet-50's layers down to stride 8.
 
-    def base(pixels: KerasTensor) -> KerasTensor:
-        return _reduce(*tap(keras.applications.ResNet50, pixels, weights, "conv3_block4_out"))
+    Its arguments and its result are those of `vgg19`.
+    """
+
+    def backbone(pixels: KerasTensor) -> KerasTensor:
+        return _reduce(
+            *backbone_features(keras.applications.ResNet50, pixels, weights, "conv3_block4_out")
+        )
 
     description = _description(skeleton, weights, size, background)
-    return assemble("resnet50", description, base, _stage, stages)
+    return assemble("resnet50", description, backbone, _stage, stages)
 
 
 def _description(

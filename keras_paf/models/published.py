@@ -9,9 +9,9 @@ import keras
 import numpy as np
 
 from keras_paf import skeletons
-from keras_paf.description import Description
-from keras_paf.errors import MALFORMED, InputError, blame
-from keras_paf.files import PathLike, protect_inputs
+from keras_paf.core.description import Description
+from keras_paf.core.errors import MALFORMED, InputError, error_context
+from keras_paf.core.files import PathLike, protect_inputs
 from keras_paf.models.loading import save_model
 from keras_paf.models.paper import FIRST_STAGE, LATER_STAGE, vgg19_from
 
@@ -30,11 +30,22 @@ Tensors = dict[tuple[str, str], np.ndarray]
 
 
 def convert(path: PathLike, out: PathLike | None = None) -> keras.Model:
-    """Read body_pose_model.pth or model.h5 into `vgg19`, and save it if `out` is given."""
+    """Read the weights published in 2017 into `vgg19`.
+
+    Args:
+        path: body_pose_model.pth, which needs PyTorch, or the Keras port's model.h5.
+        out: A .keras file to save the model to.
+
+    Returns:
+        The model, with OpenPose's 18 joints.
+
+    Raises:
+        InputError: The file is damaged, or lacks a layer of that model.
+    """
     protect_inputs([path], [out])
     if out is not None and not str(out).endswith(".keras"):
         raise InputError(f"{out}: the output's name must end in .keras")
-    with blame(path, *MALFORMED):
+    with error_context(path, *MALFORMED):
         tensors = _read_keras(path) if h5py.is_hdf5(path) else _read_torch(path)
         model = vgg19_from(DESCRIPTION, STAGES, weights=None)
         for ours, theirs in caffe_names():
@@ -84,7 +95,7 @@ def _read_keras(path: PathLike) -> Tensors:
             layer = re.sub(r"^Mconv(\d)_stage1_", r"conv5_\1_CPM_", layer)
             tensors[layer, key.split("/")[-1].partition(":")[0]] = item[()]
 
-    with blame(path, RuntimeError), h5py.File(path) as file:  # How h5py reports damage.
+    with error_context(path, RuntimeError), h5py.File(path) as file:  # How h5py reports damage.
         file.visititems(collect)
     return tensors
 

@@ -5,46 +5,49 @@ from collections.abc import Callable
 import keras
 from keras import KerasTensor, layers
 
-from keras_paf.description import Description
-from keras_paf.errors import require_positive
+from keras_paf.core.description import Description
+from keras_paf.core.errors import require_positive
+from keras_paf.core.outputs import BRANCHES, output_name
 from keras_paf.models.layers import ScalePixels
 
-BRANCHES = ("heatmaps", "pafs")
-
-Base = Callable[[KerasTensor], KerasTensor]
+Backbone = Callable[[KerasTensor], KerasTensor]
 # From a stage's input and its number (from 1) to the last hidden layer of each branch.
 Stage = Callable[[KerasTensor, int], list[KerasTensor]]
 
 
 def assemble(
-    name: str, description: Description, base: Base, stage: Stage, stages: int
+    name: str, description: Description, backbone: Backbone, stage: Stage, stages: int
 ) -> keras.Model:
     """A model with the outputs stage1_heatmaps, stage1_pafs, stage2_heatmaps and so on."""
     require_positive(stages=stages)
     pixels = keras.Input((None, None, 3), name="pixels")
-    features = seen = base(ScalePixels(description, name="scale_pixels")(pixels))
-    channels = (description.heatmap_channels, description.paf_channels)
+    features = backbone(ScalePixels(description, name="scale_pixels")(pixels))
     outputs: list[KerasTensor] = []
+    maps: list[KerasTensor] = []
     for number in range(1, stages + 1):
-        if outputs:
-            seen = layers.Concatenate(name=f"stage{number}_concat")([features, *outputs[-2:]])
-        for branch, filters, hidden in zip(BRANCHES, channels, stage(seen, number), strict=True):
-            # Maps start near zero, as most targets are, and stay float32 in mixed precision.
-            start = keras.initializers.RandomNormal(stddev=1e-3)
-            head = layers.Conv2D(
-                filters,
-                1,
-                kernel_initializer=start,
-                dtype="float32",
-                name=f"stage{number}_{branch}",
-            )
-            outputs.append(head(hidden))
-            if branch == "heatmaps" and description.background:
-                head.bias.assign([0] * (filters - 1) + [1])
+        seen = features
+        if maps:
+            seen = layers.Concatenate(name=f"stage{number}_concat")([features, *maps])
+        hidden = zip(BRANCHES, stage(seen, number), strict=True)
+        maps = [_head(x, number, branch, description) for branch, x in hidden]
+        outputs += maps
     return keras.Model(pixels, outputs, name=name)
 
 
-def tap(
+def _head(hidden: KerasTensor, stage: int, branch: str, description: Description) -> KerasTensor:
+    filters = description.heatmap_channels if branch == "heatmaps" else description.paf_channels
+    # Maps start near zero, as most targets are, and stay float32 in mixed precision.
+    start = keras.initializers.RandomNormal(stddev=1e-3)
+    head = layers.Conv2D(
+        filters, 1, kernel_initializer=start, dtype="float32", name=output_name(stage, branch)
+    )
+    maps = head(hidden)
+    if branch == "heatmaps" and description.background:
+        head.bias.assign([0] * (filters - 1) + [1])
+    return maps
+
+
+def backbone_features(
     application: Callable[..., keras.Model],
     pixels: KerasTensor,
     weights: object,

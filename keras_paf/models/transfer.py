@@ -5,9 +5,10 @@ import re
 import keras
 import numpy as np
 
-from keras_paf.description import Description
-from keras_paf.errors import InputError
-from keras_paf.joint_names import match_names
+from keras_paf.core.description import Description
+from keras_paf.core.errors import InputError
+from keras_paf.core.joint_names import match_names
+from keras_paf.core.outputs import parse_output_name
 from keras_paf.models.layers import describe
 
 # (channel of the new model, channel of the old one, sign)
@@ -28,8 +29,9 @@ def transfer_weights(source: keras.Model, target: keras.Model) -> None:
         if not layer.weights or layer.name not in sources:
             continue
         values, fresh = sources[layer.name].get_weights(), layer.get_weights()
-        if head := re.fullmatch(r"stage\d+_(heatmaps|pafs)", layer.name):
-            values = [_copy(*pair, shared[head[1]]) for pair in zip(values, fresh, strict=True)]
+        if head := parse_output_name(layer.name):
+            _, branch = head
+            values = [_copy(*pair, shared[branch]) for pair in zip(values, fresh, strict=True)]
         elif id(layer.input) in stage_inputs:
             values[0] = _stage_input_kernel(values[0], fresh[0], old, new, shared)
         layer.set_weights(values)

@@ -5,10 +5,11 @@ import math
 import cv2
 import numpy as np
 
-from keras_paf import grid, skeletons
-from keras_paf.drawing import hue
-from keras_paf.errors import InputError
-from keras_paf.poses import Poses
+from keras_paf import skeletons
+from keras_paf.core import grid
+from keras_paf.core.errors import InputError
+from keras_paf.core.poses import Poses
+from keras_paf.results.drawing import hue
 from keras_paf.results.formats import as_openpose
 
 # OpenPose's limbs in the order that gives them their colours. Shoulder to ear is not drawn.
@@ -19,7 +20,18 @@ MOST_ASPECT = 8
 
 
 def controlnet_image(poses: Poses, short_side: int = 512) -> np.ndarray:
-    """RGB pixels in the photo's shape. Lines are a fixed width, which suits a side of 512."""
+    """Draw people as ControlNet expects them.
+
+    Args:
+        poses: People with an `image_size`.
+        short_side: Of the picture. Lines are a fixed width, which suits 512.
+
+    Returns:
+        uint8 RGB (height, width, 3), in the photo's proportions.
+
+    Raises:
+        InputError: The skeleton is not a human one, or the photo's size is unknown.
+    """
     if poses.image_size is None:
         raise InputError("these poses have no image_size; set it with poses.replace")
     scale = short_side / max(min(poses.image_size), max(poses.image_size) / MOST_ASPECT)

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from keras_paf import skeletons
-from keras_paf.errors import InputError
-from keras_paf.joint_names import match_names
-from keras_paf.poses import Poses
-from keras_paf.skeleton import Skeleton
+from keras_paf.core.errors import InputError
+from keras_paf.core.joint_names import match_names
+from keras_paf.core.poses import Poses
+from keras_paf.core.skeleton import Skeleton
 
 FORMAT_VERSION = 1
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -24,7 +24,15 @@ OPENPOSE_UNUSED = (
 
 
 def to_dict(poses: Poses, file: str | None = None) -> dict[str, Any]:
-    """What `keras-paf predict` writes as JSON for each photo or frame."""
+    """What `keras-paf predict` writes as JSON for each photo or frame.
+
+    Args:
+        poses: One photo's or frame's people.
+        file: The name to record for it.
+
+    Returns:
+        Plain values for `json.dumps`. Each of "people" has "keypoints" (joints, 3).
+    """
     width, height = poses.image_size or (None, None)
     place = {
         "file": file,
@@ -52,7 +60,17 @@ def to_dict(poses: Poses, file: str | None = None) -> dict[str, Any]:
 
 
 def to_openpose(poses: Poses) -> dict[str, Any]:
-    """OpenPose's JSON, with its 18 COCO joints. A missing joint is 0, 0, 0."""
+    """OpenPose's JSON, with its 18 COCO joints. A missing joint is 0, 0, 0.
+
+    Args:
+        poses: One photo's or frame's people.
+
+    Returns:
+        Plain values for `json.dumps`.
+
+    Raises:
+        InputError: The skeleton is not a human one.
+    """
     people = [
         {
             "person_id": [-1 if pose.id is None else pose.id],

@@ -6,17 +6,26 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from keras_paf.files import PathLike, atomic
-from keras_paf.poses import Poses
+from keras_paf.core.files import PathLike, atomic
+from keras_paf.core.poses import Poses
+from keras_paf.core.skeleton import Skeleton
 from keras_paf.results import formats
-from keras_paf.skeleton import Skeleton
 
 Write = Callable[[Poses, str], object]
 
 
 @contextmanager
 def open_table(path: PathLike, kind: str, skeleton: Skeleton) -> Iterator[Write]:
-    """Yield `write(poses, file_name)` for one of `TABLES`."""
+    """Write a results file, which appears when the `with` block ends.
+
+    Args:
+        path: The file to write.
+        kind: "json", "jsonl", "csv" or "mot".
+        skeleton: That of the poses to come.
+
+    Yields:
+        `write(poses, file_name)`, to call for each photo or frame.
+    """
     encoding = "utf-8-sig" if kind == "csv" else "utf-8"  # Excel needs the mark to read UTF-8.
     with (
         atomic(path) as scratch,

@@ -1,8 +1,24 @@
-"""Video in and out, and identities that last."""
+"""Identities that last. Names load on first use, so that `Tracker` alone needs no decoder."""
 
-from keras_paf.video.reader import Frame
-from keras_paf.video.tracker import Tracker
-from keras_paf.video.tracking import track, track_frames
-from keras_paf.video.writer import open_video
+from typing import TYPE_CHECKING
+
+from keras_paf.core.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from keras_paf.media.frames import Frame
+    from keras_paf.media.video_writer import open_video
+    from keras_paf.video.tracker import Tracker
+    from keras_paf.video.tracking import track, track_frames
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "Frame": "media.frames",
+            "Tracker": "video.tracker",
+            "open_video": "media.video_writer",
+            "track": "video.tracking",
+            "track_frames": "video.tracking",
+        },
+    )
 
 __all__ = ["Frame", "Tracker", "open_video", "track", "track_frames"]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from keras_paf.errors import InputError, require_positive
-from keras_paf.poses import Poses
+from keras_paf.core.errors import InputError, require_positive
+from keras_paf.core.poses import Poses
+from keras_paf.media.frames import DEFAULT_RATE
 from keras_paf.video.smoothing import smooth_step
 
-DEFAULT_RATE = 30  # Frames a second, where nothing states the times.
 LEAST_SIMILARITY = 0.15
 TOLERANCE = 0.12  # How far a joint may be from its forecast, as a share of the person's size.
 UNKNOWN_SPEED, DRIFT = 4.0, 0.4  # Sizes a second that a new and a known track's forecast may err.
@@ -56,7 +56,18 @@ class Tracker:
         self._next_id = 1
 
     def update(self, poses: Poses, time: float | None = None) -> Poses:
-        """The same people with `ids`. `time` is in seconds, by default the poses' or 1/30 on."""
+        """Take the next frame's people.
+
+        Args:
+            poses: From any source, with the same skeleton in every frame.
+            time: In seconds. By default the poses' own, or else 1/30 after the last frame.
+
+        Returns:
+            The same people with `ids` (people,), and with steadied keypoints if `smooth`.
+
+        Raises:
+            InputError: Time did not go forward.
+        """
         time = poses.time if time is None else time
         if time is None:
             time = 0 if self._time is None else self._time + 1 / DEFAULT_RATE
@@ -102,9 +113,9 @@ def _match(old: _Tracks, now: _Tracks, time: float) -> tuple[np.ndarray, np.ndar
     forecast = old.xy + (old.velocity * gap[:, None])[:, None]
     size = np.maximum(old.size[:, None], now.size)
     doubt = (DRIFT + UNKNOWN_SPEED / old.sightings**2) * np.minimum(gap, 1)
-    spread = size * (TOLERANCE + np.minimum(doubt, 0.5)[:, None])
+    sigma = size * (TOLERANCE + np.minimum(doubt, 0.5)[:, None])
     x, y = ((forecast[:, None, :, axis] - now.xy[..., axis]) for axis in (0, 1))
-    closeness = np.exp(-(x * x + y * y) / (2 * spread[..., None] ** 2))
+    closeness = np.exp(-(x * x + y * y) / (2 * sigma[..., None] ** 2))
     shared = old.weights[:, None] * now.weights
     # Dividing by the geometric mean makes a fragment a weaker match than a whole person.
     totals = np.sqrt(np.square(old.weights).sum(1)[:, None] * now.weights.sum(1))

@@ -2,46 +2,79 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Unpack
 
-from keras_paf import images
-from keras_paf.errors import require_positive
-from keras_paf.files import PathLike
-from keras_paf.images import ImageLike
+from keras_paf.core.errors import require_positive
+from keras_paf.core.files import PathLike
+from keras_paf.core.poses import Poses
 from keras_paf.inference.engines import Model
-from keras_paf.inference.predictor import Predictor, as_predictor
-from keras_paf.poses import Poses
-from keras_paf.video.live import camera_pixels, newest_frames
-from keras_paf.video.reader import Frame, read_frames
-from keras_paf.video.tracker import DEFAULT_RATE, Tracker
+from keras_paf.inference.predictor import PredictOptions, Predictor, as_predictor
+from keras_paf.media import images
+from keras_paf.media.camera import camera_pixels, newest_frames
+from keras_paf.media.frames import DEFAULT_RATE, Frame
+from keras_paf.media.images import ImageLike
+from keras_paf.media.video_reader import read_frames
+from keras_paf.video.tracker import Tracker
 
 Source = PathLike | int | Iterable[ImageLike]
 
 
-def track(source: Source, model: Model | Predictor = None, **options: Any) -> Iterator[Poses]:
-    """Yield each frame's people, with `ids`, `frame` and `time`. Options: see `track_frames`."""
+class TrackOptions(PredictOptions, total=False):
+    """The keywords of `track`, as a type. `track_frames` says what they mean."""
+
+    smooth: bool
+    max_gap: float
+    fps: float
+    live: bool
+
+
+def track(
+    source: Source, model: "Model | Predictor" = None, **options: Unpack[TrackOptions]
+) -> Iterator[Poses]:
+    """Find the people in each frame, and give them identities that last.
+
+    Args:
+        source: A video file, a camera's index, or an iterable of frames.
+        model: As for `Predictor`, or a `Predictor`.
+        **options: Those of `track_frames` and of `Predictor`.
+
+    Yields:
+        Each frame's `Poses`, with `ids`, `frame` and `time`.
+
+    Raises:
+        InputError: The source or an option can't be used. A damaged file gives its good
+            frames first.
+    """
     return (poses for _, poses in track_frames(source, model, **options))
 
 
 def track_frames(
     source: Source,
-    model: Model | Predictor = None,
+    model: "Model | Predictor" = None,
     *,
     smooth: bool = True,
     max_gap: float = 1.0,
     fps: float = DEFAULT_RATE,
     live: bool = False,
-    **options: Any,
+    **options: Unpack[PredictOptions],
 ) -> Iterator[tuple[Frame, Poses]]:
-    """Yield each frame along with its people.
+    """`track`, with each frame's pixels too.
 
     Args:
         source: A video file, a camera's index, or an iterable of frames.
-        smooth, max_gap: See `Tracker`.
+        model: As for `Predictor`, or a `Predictor`.
+        smooth: Also steady the keypoints.
+        max_gap: The seconds for which someone may be hidden and keep their identity.
         fps: The rate of an iterable's frames.
         live: Treat an iterable as a camera: time it by the clock, and drop the frames that
             arrive while the network is busy.
-        options: See `Predictor`.
+        **options: Those of `Predictor`.
+
+    Yields:
+        Each `Frame`, whose `pixels` are (height, width, 3), with its `Poses`.
+
+    Raises:
+        InputError: As for `track`.
     """
     require_positive(fps=fps)
     predictor, tracker = as_predictor(model, **options), Tracker(smooth, max_gap)
@@ -51,7 +84,7 @@ def track_frames(
 
     found: Iterator[tuple[Frame, Poses]]
     if isinstance(source, str | os.PathLike):
-        found = predictor.spread(find_people, read_frames(source))
+        found = predictor.map_parallel(find_people, read_frames(source))
     elif isinstance(source, int) or live:
         # All the cores go to one frame at a time, since here delay matters more than rate.
         found = map(
@@ -62,5 +95,5 @@ def track_frames(
         frames = (
             Frame(images.read(image).pixels.copy(), n, n / fps) for n, image in enumerate(source)
         )
-        found = predictor.spread(find_people, frames)
+        found = predictor.map_parallel(find_people, frames)
     return ((frame, tracker.update(poses, frame.time)) for frame, poses in found)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from keras_paf.batch import Job
 from keras_paf.cli import main
-from keras_paf.video.reader import read_frames
+from keras_paf.cli.job import Job
+from keras_paf.media.video_reader import read_frames
 from tests.helpers import SOCCER, encoded, python, write_clip
 
 
@@ -73,7 +73,7 @@ def test_a_second_run_does_not_read_the_firsts_pictures():
 
 
 def test_ctrl_c_leaves_valid_files(photo, monkeypatch, capsys):
-    write_clip(Path("clip.mp4"), [photo] * 20, sound="aac")
+    write_clip(Path("clip.mp4"), [photo] * 20, audio="aac")
     add_rows = Job._add_rows
 
     def interrupt(self, source, poses):

@@ -4,7 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from keras_paf import InputError, Skeleton, data, labels, losses, models
+from keras_paf import InputError, Skeleton, data, labels, losses
+from keras_paf.core.description import Description
+from keras_paf.data.pipeline import samples
 from tests.helpers import encoded, tiny_network
 
 NAMES = ["left_eye", "right_eye", "nose"]
@@ -60,6 +62,7 @@ def test_targets_and_masks_follow_the_pixels(tmp_path, zoom, orientation):
     assert set(hands) == {True, False}
 
 
+@pytest.mark.slow
 def test_seeded_repeatable_and_new_each_pass(arrows):
     model = tiny_network(arrows.skeleton)
 
@@ -105,6 +108,7 @@ def test_only_paired_sides_are_mirrored():
         data.Augmentation(mirror=True).mirrors(lopsided)
 
 
+@pytest.mark.slow
 def test_stock_fit_on_photos_of_nobody(tmp_path):
     records, model = (
         write_face(tmp_path / "a", labelled=(0, 0, 0)),
@@ -118,9 +122,9 @@ def test_stock_fit_on_photos_of_nobody(tmp_path):
 
 
 def test_the_sheet_shows_masks(tmp_path):
-    model = tiny_network(FACE, size=160)
+    description = Description(FACE, size=160)
     sheet = data.sample_sheet(
-        data.load(write_face(tmp_path / "a"), model, augment=False), models.describe(model)
+        samples(write_face(tmp_path / "a"), description, 160, None), description
     )
     assert sheet.shape == (480, 160, 3)
     assert sheet[60, 150].tolist() == [254, 127, 127]

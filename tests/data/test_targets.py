@@ -4,8 +4,8 @@ import pytest
 import tensorflow as tf
 
 from keras_paf import Skeleton, losses
+from keras_paf.core.description import Description
 from keras_paf.data import make_targets
-from keras_paf.description import Description
 
 STICK = Description(Skeleton(["a", "b"], [(0, 1)]), background=True)
 

@@ -58,6 +58,7 @@ def test_predict_takes_it_with_every_option(onnx_file, photo):
 
 
 @pytest.mark.parametrize("light", [True, False])
+@pytest.mark.slow
 def test_calibration_gives_8_bits_and_close_maps(bundled_model, tmp_path, photo, light):
     model = (
         bundled_model
@@ -74,7 +75,7 @@ def test_calibration_gives_8_bits_and_close_maps(bundled_model, tmp_path, photo,
     assert rounded.engine.precision == "int8"
     expected = exact.maps(photo).pafs
     assert np.linalg.norm(rounded.maps(photo).pafs - expected) < 0.12 * np.linalg.norm(expected)
-    assert run(path, photo)["num_people"] >= 2 * light
+    assert run(path, photo)["num_people"] == len(exact(photo)) == (3 if light else 0)
 
 
 def test_other_files_are_refused(tmp_path):

@@ -91,6 +91,7 @@ def test_weights_are_stored_once_and_ops_are_plain(serving, bundled_model):
         for f in proto(serving).meta_graphs[0].graph_def.library.function
         for node in f.node_def
     ]
+    assert {"Conv2D", "DecodeJpeg"} <= {node.op for node in nodes}
     assert not [
         node.op for node in nodes if any(word in node.op for word in ("PyFunc", "Xla", "BatchNorm"))
     ]

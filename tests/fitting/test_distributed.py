@@ -52,6 +52,7 @@ def assert_same_update(path, start, update):
     )
 
 
+@pytest.mark.slow
 def test_two_mirrored_devices_equal_one(arrows, tmp_path):
     # Not augmented: the strategy copies the dataset, and the copy draws other random numbers.
     start, step_losses, update = one_device(arrows, tmp_path, augment=False)
@@ -60,6 +61,7 @@ def test_two_mirrored_devices_equal_one(arrows, tmp_path):
     assert_same_update(tmp_path / "out.keras", start, update)
 
 
+@pytest.mark.slow
 def test_two_worker_processes_equal_one_device(arrows, tmp_path):
     tf.random.set_seed(None)  # As in the workers. Another test's global seed would change the data.
     start, step_losses, update = one_device(arrows, tmp_path, crop=CROP)

@@ -8,7 +8,7 @@ import pytest
 
 import keras_paf
 from keras_paf import InputError, fitting, models
-from keras_paf.errors import TrainingDiverged
+from keras_paf.core.errors import TrainingDiverged
 from keras_paf.fitting import sizing, starts
 from keras_paf.fitting.folder import RunFolder
 from tests.helpers import SHARED, needs_data, tiny_network
@@ -33,6 +33,7 @@ def history(run):
     return json.loads((run / "run.json").read_text())["history"]
 
 
+@pytest.mark.slow
 def test_a_run_learns_logs_and_is_never_overwritten(arrows, tiny, tmp_path):
     options = {**tiny, "steps_per_epoch": 120, "learning_rate": 0.01}
     best = keras_paf.train(arrows, tmp_path, **options)
@@ -50,6 +51,7 @@ def test_a_run_learns_logs_and_is_never_overwritten(arrows, tiny, tmp_path):
     assert best.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_with_its_optimiser(arrows, tiny, tmp_path, monkeypatch):
     done = subprocess.run([sys.executable, "-c", KILLED, arrows.folder, tmp_path, json.dumps(tiny)])
     assert (done.returncode, len(history(tmp_path))) == (-signal.SIGKILL, 1)
@@ -82,12 +84,14 @@ def test_the_best_model_is_kept_and_the_folder_is_locked(arrows, tmp_path):
     assert keras_paf.load_model(folder.best_model).get_weights()[1][0] == 0.5
 
 
+@pytest.mark.slow
 def test_nan_stops_it_before_anything_is_saved(arrows, tiny, tmp_path):
     with pytest.raises(TrainingDiverged, match="lower learning rate"):
         keras_paf.train(arrows, tmp_path, learning_rate=1e30, **tiny)
     assert not list(tmp_path.glob("*.keras"))
 
 
+@pytest.mark.slow
 def test_mixed_precision_gives_a_model_that_converts(arrows, tiny, tmp_path, photo):
     best = keras_paf.train(arrows, tmp_path, mixed_precision=True, loss="focal", **tiny)
     assert keras_paf.load_model(best).get_layer("base").compute_dtype == "bfloat16"
@@ -95,6 +99,7 @@ def test_mixed_precision_gives_a_model_that_converts(arrows, tiny, tmp_path, pho
     assert tiny_network(arrows.skeleton).get_layer("base").compute_dtype == "float32"
 
 
+@pytest.mark.slow
 def test_the_default_start_is_the_bundled_model(arrows, bundled_model):
     model, rate = starts.starting_model(arrows.skeleton, fitting.TrainSettings(size=256))
     assert (

@@ -9,11 +9,13 @@ import onnx
 import pytest
 
 import keras_paf
-from keras_paf import InputError, Predictor, Skeleton, bundled, maps, skeletons
+from keras_paf import InputError, Predictor, Skeleton, skeletons
+from keras_paf.core import maps
+from keras_paf.core.description import Description
 from keras_paf.data import make_targets
-from keras_paf.description import Description
-from keras_paf.inference import cache
+from keras_paf.inference import bundled, cache
 from tests.helpers import SOCCER, encoded, python, tiny_network
+from training import bundle
 
 
 def test_the_three_players(photo):
@@ -29,6 +31,19 @@ def test_the_bundled_graphs_agree_with_their_source(bundled_model, photo, people
     assert Predictor().description == keras_paf.models.describe(bundled_model)
     exact, rounded = (Predictor(precision=p).maps(photo).heatmaps for p in ("float32", "int8"))
     assert np.linalg.norm(rounded - exact) < 0.1 * np.linalg.norm(exact)
+
+
+def test_the_bundled_graphs_were_traced_from_todays_source():
+    stored = {entry.key: entry.value for entry in onnx.load(bundled.PARSER).metadata_props}
+    assert stored[bundle.SOURCE_KEY] == bundle.source_fingerprint(), "run training/bundle.py"
+
+
+def test_a_models_own_thresholds_are_used(photo, people):
+    predictor = Predictor(precision="float32")
+    strict = predictor.description.parser._replace(peak_floor=0.5)
+    predictor.description = predictor.description.override(parser=strict)
+    assert 0 < (predictor(photo).keypoints[..., 2] > 0).sum() < (people.keypoints[..., 2] > 0).sum()
+    assert Description.from_json(predictor.description.to_json()).parser == strict
 
 
 def test_integer_kernels_cannot_overflow_without_vnni():
@@ -109,6 +124,7 @@ def test_mirrored_and_rescaled_passes_average_to_the_plain_maps(skeleton):
     )
 
 
+@pytest.mark.slow
 def test_a_keras_file_is_converted_once(tmp_path, photo, monkeypatch):
     model = tiny_network(skeletons.MPII)
     model.save(tmp_path / "a.keras")
@@ -130,7 +146,7 @@ def test_sides_that_cannot_be_paired_are_not_mirrored():
 
 def test_a_newer_format_is_refused():
     newer = (
-        Description(skeletons.COCO).to_json().replace('"format_version": 1', '"format_version": 9')
+        Description(skeletons.COCO).to_json().replace('"format_version": 2', '"format_version": 9')
     )
     with pytest.raises(InputError, match="upgrade"):
         Description.from_json(newer)

@@ -195,10 +195,14 @@ def test_one_bad_photo_is_named_and_the_rest_kept(load):
 )
 def test_garbage_gives_labels_or_an_input_error(load, name, content):
     load("labels/1.txt", YOLO)
+    load(name, content)
+    read = 0
     for damaged in mutations(content.encode(), 300):
         with contextlib.suppress(InputError):
             found = load(name, damaged)
             assert np.isfinite(found.photos[0].keypoints(len(found.skeleton))).all()
+            read += 1
+    assert 0 < read < 300
 
 
 @needs_data

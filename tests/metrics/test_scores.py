@@ -68,6 +68,7 @@ def test_a_model_with_other_joints_is_refused(arrow_labels):
 
 
 @needs_data
+@pytest.mark.slow
 def test_ap_on_real_photos_and_by_plain_pycocotools(tmp_path):
     path = SHARED / "coco/val.json"
     scores = keras_paf.evaluate(

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from keras_paf import InputError, Skeleton, load_model, models, skeletons
-from keras_paf.graphs.network import frozen_network
+from keras_paf.models.freezing import frozen_network
 from tests.helpers import python, tiny_network
 
 BEE = Skeleton(["tail", "thorax", "head"], [(0, 1), (1, 2)])
@@ -33,6 +33,7 @@ def test_a_file_of_imagenet_weights_gets_the_pixels_it_expects(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_file_reloads_in_a_new_process(tmp_path):
     model = tiny_network(BEE, size=96, background=True)
     model.save(tmp_path / "bee.keras")
@@ -59,6 +60,7 @@ def test_files_that_are_refused(tmp_path):
             load_model(tmp_path / f"{name}.keras")
 
 
+@pytest.mark.slow
 def test_known_joints_and_limbs_keep_their_maps_in_any_order(bundled_model, photo):
     coco, pixels = skeletons.COCO, photo[None, 64:224, 160:320]
     limbs = [(coco.names[b], coco.names[a]) for a, b in coco.limbs]

@@ -43,6 +43,7 @@ def assert_filled(model, caffe):
 
 
 @pytest.mark.parametrize("renamed", [False, True])
+@pytest.mark.slow
 def test_keras_files_in_both_namings(caffe, tmp_path, renamed):
     tensors = {
         f"Mconv{name[6]}_stage1_{name[-2:]}" if renamed and name.startswith("conv5") else name: pair
@@ -52,6 +53,7 @@ def test_keras_files_in_both_namings(caffe, tmp_path, renamed):
 
 
 @pytest.mark.parametrize("zipped", [False, True])
+@pytest.mark.slow
 def test_pytorch_files_in_both_formats(caffe, tmp_path, zipped):
     torch = pytest.importorskip("torch", reason="the torch extra is not installed")
     state, prefix = {}, "model2_1." * zipped
@@ -67,6 +69,7 @@ def test_pytorch_files_in_both_formats(caffe, tmp_path, zipped):
         models.convert(tmp_path / "code.pth")
 
 
+@pytest.mark.slow
 def test_an_unfilled_or_misshapen_layer_is_an_error(caffe, tmp_path):
     first = {"conv1_1": caffe["conv1_1"]}
     with pytest.raises(InputError, match="no kernel for layer conv1_2"):

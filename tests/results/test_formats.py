@@ -27,7 +27,8 @@ def test_openpose_json(people):
     keypoints = np.reshape(person["pose_keypoints_2d"], (18, 3))
     assert person["person_id"] == [-1]
     assert np.allclose(keypoints[2], people[0]["right_shoulder"], atol=1e-3)
-    assert not keypoints[keypoints[:, 2] == 0].any()
+    hidden = people.replace(keypoints=people.keypoints * [1, 1, 0])
+    assert results.to_openpose(hidden)["people"][0]["pose_keypoints_2d"] == [0] * 54
     with pytest.raises(InputError, match="human"):
         results.to_openpose(ODD)
 

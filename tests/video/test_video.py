@@ -8,8 +8,9 @@ import pytest
 
 import keras_paf
 from keras_paf import InputError
-from keras_paf.video import live, open_video
-from keras_paf.video.reader import read_frames
+from keras_paf.media import camera
+from keras_paf.media.video_reader import read_frames
+from keras_paf.video import open_video
 from tests.helpers import write_clip
 
 UNEVEN = [0, 0.04, 0.08, 0.3, 0.34, 0.7, 1.0, 1.04]
@@ -39,9 +40,9 @@ def test_rotation_tags_and_uneven_times(photo, tmp_path, rotation):
     assert np.abs(frames[0].pixels.astype(int) - photo).mean() < 4
 
 
-@pytest.mark.parametrize(("name", "sound"), [("a.mp4", "aac"), ("a.mkv", "pcm_s16le")])
-def test_the_copy_is_browser_h264_with_timing_and_sound(photo, tmp_path, name, sound):
-    source = write_clip(tmp_path / name, [photo[:101, :75]] * len(UNEVEN), UNEVEN, sound=sound)
+@pytest.mark.parametrize(("name", "audio"), [("a.mp4", "aac"), ("a.mkv", "pcm_s16le")])
+def test_the_copy_is_browser_h264_with_timing_and_audio(photo, tmp_path, name, audio):
+    source = write_clip(tmp_path / name, [photo[:101, :75]] * len(UNEVEN), UNEVEN, audio=audio)
     with open_video(tmp_path / "out.mp4", source) as write:
         for frame in read_frames(source):
             write(frame.pixels, frame.time)
@@ -91,7 +92,7 @@ def test_a_live_source_drops_old_frames():
             taken.wait()
         finished.set()
 
-    frames = live.newest_frames(source())
+    frames = camera.newest_frames(source())
     assert next(frames).number == 0
     taken.set()
     finished.wait()

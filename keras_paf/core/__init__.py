@@ -1,0 +1,1 @@
+"""The values that everything else shares: skeletons, poses, maps, errors and files."""

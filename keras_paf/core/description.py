@@ -1,0 +1,107 @@
+"""What a model says about itself, in its .keras file and in every export."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from keras_paf.core.errors import InputError, require_positive
+from keras_paf.core.parser_config import ParserConfig
+from keras_paf.core.skeleton import Skeleton
+from keras_paf.core.versions import migrate
+
+FORMAT_VERSION = 2
+DEFAULT_SIZE = 512
+MAX_SIZE = 4096
+
+
+@dataclass(frozen=True)
+class Description:
+    """Everything but the weights that it takes to use a network.
+
+    Attributes:
+        size: The long side at which the network sees a photo, unless told otherwise.
+        stride: Pixels to a cell of the maps.
+        multiple: Inputs are padded, right and below, to a multiple of this.
+        pixel_mean, pixel_scale, bgr: The backbone sees `(rgb - pixel_mean) * pixel_scale`,
+            with the channels then reversed if `bgr`.
+        background: Whether the heatmaps end with a channel for "no joint".
+        min_score, max_people: Which people are reported, unless told otherwise.
+        parser: The parser's thresholds for this network's maps.
+    """
+
+    skeleton: Skeleton
+    size: int = DEFAULT_SIZE
+    stride: int = 8
+    multiple: int = 8
+    pixel_mean: tuple[float, ...] = (127.5, 127.5, 127.5)
+    pixel_scale: float = 1 / 127.5
+    bgr: bool = False
+    background: bool = False
+    min_score: float = 0.25
+    max_people: int = 100
+    parser: ParserConfig = dataclasses.field(default_factory=ParserConfig)
+
+    def __post_init__(self) -> None:
+        require_positive(max_people=self.max_people, stride=self.stride, multiple=self.multiple)
+        for name in ("size", "max_people"):
+            if not isinstance(getattr(self, name), Integral):
+                raise InputError(f"{name} must be a whole number, not {getattr(self, name)!r}")
+            object.__setattr__(self, name, int(getattr(self, name)))  # NumPy's have no JSON form.
+        if not self.stride <= self.size <= MAX_SIZE:
+            raise InputError(f"size must be from {self.stride} to {MAX_SIZE}, not {self.size}")
+        if not 0 <= self.min_score <= 1:
+            raise InputError(f"min_score must be from 0 to 1, not {self.min_score}")
+
+    @property
+    def heatmap_channels(self) -> int:
+        return len(self.skeleton) + self.background
+
+    @property
+    def paf_channels(self) -> int:
+        return 2 * len(self.skeleton.limbs)
+
+    @property
+    def padding_colour(self) -> tuple[int, ...]:
+        """The colour that the backbone sees as zero."""
+        return tuple(round(mean) for mean in self.pixel_mean)
+
+    def override(self, **options: Any) -> "Description":
+        """A copy with the options that are not None."""
+        given = {name: value for name, value in options.items() if value is not None}
+        return dataclasses.replace(self, **given)
+
+    def to_json(self) -> str:
+        content = {
+            **vars(self),
+            "skeleton": self.skeleton.to_dict(),
+            "parser": self.parser._asdict(),
+        }
+        return json.dumps({"format_version": FORMAT_VERSION, **content})
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Description":
+        content = migrate(json.loads(text), FORMAT_VERSION, [_add_parser])
+        del content["format_version"]
+        content["skeleton"] = Skeleton.from_dict(content["skeleton"])
+        content["pixel_mean"] = tuple(content["pixel_mean"])
+        content["parser"] = ParserConfig(**content["parser"])
+        return cls(**content)
+
+
+def _add_parser(content: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 stored no thresholds. These are the ones that its release parsed with."""
+    parser = {
+        "peak_floor": 0.06,
+        "agreement": 0.7,
+        "link_floor": 0.1,
+        "near_cells": 1.0,
+        "near_score": 0.25,
+        "peak_power": 0.4,
+        "reach": 1.5,
+        "taken_cost": 1.5,
+        "pull_floor": 0.01,
+        "joint_floor": 0.2,
+    }
+    return {**content, "parser": parser}

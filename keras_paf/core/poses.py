@@ -1,0 +1,122 @@
+"""The people in one photo or frame."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+
+from keras_paf.core.errors import InputError
+from keras_paf.core.keypoints import boxes_around, rename_joints
+from keras_paf.core.skeleton import Skeleton
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """One person. `pose["left_wrist"]` is that joint's x, y and score.
+
+    Attributes:
+        keypoints: (joints, 3), as in `Poses`.
+        score: From 0 to 1.
+        id: The person's identity in a video.
+    """
+
+    keypoints: np.ndarray
+    score: float
+    skeleton: Skeleton = dataclasses.field(repr=False)
+    id: int | None = None
+
+    def __getitem__(self, joint: str | int) -> np.ndarray:
+        return self.keypoints[self.skeleton.index(joint) if isinstance(joint, str) else joint]
+
+    @property
+    def box(self) -> np.ndarray:
+        return boxes_around(self.keypoints[None])[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """People, best first. An integer index gives a `Pose`; a slice or mask gives `Poses`.
+
+    Attributes:
+        keypoints: (people, joints, 3): x, y and score, in the upright photo's pixels. A joint
+            that was not found has score 0, and its x and y are only a guess.
+        scores: (people,), from 0 to 1.
+        image_size: The photo's width and height, if known.
+        ids: (people,), each person's identity in a video, counted from 1.
+        frame, time: The frame's number from 0, and its time in seconds, in a video.
+    """
+
+    keypoints: np.ndarray
+    scores: np.ndarray
+    skeleton: Skeleton = dataclasses.field(repr=False)
+    image_size: tuple[int, int] | None = None
+    ids: np.ndarray | None = None
+    frame: int | None = None
+    time: float | None = None
+
+    def __post_init__(self) -> None:
+        keypoints, scores = (
+            np.asarray(self.keypoints, "float32"),
+            np.asarray(self.scores, "float32"),
+        )
+        shape = (scores.size, len(self.skeleton), 3)
+        if scores.ndim != 1 or (keypoints.shape != shape and keypoints.size + scores.size):
+            raise InputError(
+                f"keypoints must be (people, {shape[1]}, 3) and scores (people,), "
+                f"not {keypoints.shape} and {scores.shape}"
+            )
+        # Other tools mark a missing joint with NaN.
+        keypoints = np.where(np.isfinite(keypoints).all(-1, keepdims=True), keypoints, 0)
+        object.__setattr__(self, "keypoints", keypoints.reshape(shape))
+        object.__setattr__(self, "scores", scores)
+        if self.ids is not None:
+            object.__setattr__(self, "ids", np.asarray(self.ids, np.int64).reshape(len(scores)))
+
+    @classmethod
+    def from_export(cls, outputs: Mapping[str, Any], skeleton: Skeleton) -> "Poses":
+        """Build from one photo's row of an exported graph's outputs, dropping the padding."""
+        count = int(outputs["num_people"])
+        return cls(outputs["keypoints"][:count], outputs["scores"][:count], skeleton)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __iter__(self) -> Iterator[Pose]:
+        return (self[person] for person in range(len(self)))
+
+    @overload
+    def __getitem__(self, which: int | np.integer) -> Pose: ...
+    @overload
+    def __getitem__(self, which: slice | Sequence[int] | np.ndarray) -> "Poses": ...
+    def __getitem__(self, which: Any) -> "Pose | Poses":
+        ids = None if self.ids is None else self.ids[which]
+        if isinstance(which, int | np.integer):
+            identity = None if ids is None else int(ids)
+            return Pose(self.keypoints[which], float(self.scores[which]), self.skeleton, identity)
+        return self.replace(keypoints=self.keypoints[which], scores=self.scores[which], ids=ids)
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """(people, 4): left, top, right and bottom of the joints that were found."""
+        return boxes_around(self.keypoints)
+
+    def replace(self, **changes: Any) -> "Poses":
+        return dataclasses.replace(self, **changes)
+
+    def to_skeleton(self, skeleton: Skeleton) -> "Poses":
+        """The same people with another skeleton's joints, matched by name."""
+        if skeleton == self.skeleton:
+            return self
+        keypoints = rename_joints(self.keypoints, self.skeleton.names, skeleton.names)
+        return self.replace(keypoints=keypoints, skeleton=skeleton)
+
+    def to_supervision(self) -> Any:
+        """A `supervision.KeyPoints`, in which a missing joint is at (0, 0), as it expects."""
+        import supervision
+
+        keypoints = self.keypoints * (self.keypoints[..., 2:] > 0)
+        return supervision.KeyPoints(
+            keypoints[..., :2], np.zeros(len(self), int), keypoints[..., 2]
+        )

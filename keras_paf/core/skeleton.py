@@ -1,0 +1,205 @@
+"""Joints and limbs: the one value that every channel count and order derives from."""
+
+import json
+import math
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from keras_paf.core import joint_names
+from keras_paf.core.coco_category import Pair, coco_limbs, complete_coco_person, keypoint_categories
+from keras_paf.core.errors import MALFORMED, InputError, error_context
+from keras_paf.core.files import PathLike, read_json, write_json
+
+DEFAULT_SIGMA = 0.07
+MAX_JOINTS = 512
+
+Pairs = Iterable[Sequence[str | int]]
+
+
+@dataclass(frozen=True, init=False)
+class Skeleton:
+    """An immutable set of named joints and the limbs that connect them.
+
+    Args:
+        names: The joints, in channel order.
+        limbs: Pairs of names, or of indices from 0. They may form cycles, and must connect
+            every joint. A limb's field points from its first joint to its second.
+        mirror_pairs: Joints that swap in a mirror. Inferred from the names by default.
+        sigmas: Each joint's OKS sigma. Without them, scores assume 0.07 and say so.
+
+    Raises:
+        InputError: A joint or limb is repeated or unknown, or a joint is not connected.
+    """
+
+    names: tuple[str, ...]
+    limbs: tuple[Pair, ...]
+    mirror_pairs: tuple[Pair, ...]
+    sigmas: tuple[float, ...] | None
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        limbs: Pairs,
+        mirror_pairs: Pairs | None = None,
+        sigmas: Iterable[float] | None = None,
+    ) -> None:
+        object.__setattr__(self, "names", checked_names(names))
+        object.__setattr__(self, "limbs", self._pairs(limbs, "limb"))
+        if mirror_pairs is None:
+            mirror_pairs = joint_names.infer_mirror_pairs(self.names)
+        object.__setattr__(self, "mirror_pairs", self._pairs(mirror_pairs, "mirror pair"))
+        object.__setattr__(self, "sigmas", None if sigmas is None else self._sigmas(sigmas))
+        paired = [joint for pair in self.mirror_pairs for joint in pair]
+        for joint, name in enumerate(self.names):
+            if paired.count(joint) > 1:
+                raise InputError(f"joint {name!r} is in more than one mirror pair")
+            if math.isinf(self.hops[0, joint]):
+                raise InputError(f"no chain of limbs connects joint {name!r} to {self.names[0]!r}")
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Skeleton":
+        """Read a file written by `save`, a COCO category, or a COCO label file.
+
+        Raises:
+            InputError: The file is not one of those.
+        """
+        with error_context(path, *MALFORMED):
+            content = read_json(path)
+            if "categories" in content:
+                return cls.from_coco(keypoint_categories(content)[0])
+            return cls.from_coco(content) if "keypoints" in content else cls.from_dict(content)
+
+    @classmethod
+    def from_coco(cls, category: Mapping[str, Any]) -> "Skeleton":
+        """Build from a COCO category. COCO's own person gives the preset, with its sigmas."""
+        names = category["keypoints"]
+        limbs, sigmas = complete_coco_person(names, coco_limbs(category), category.get("sigmas"))
+        return cls(names, limbs, sigmas=sigmas)
+
+    @classmethod
+    def from_dict(cls, content: Mapping[str, Any]) -> "Skeleton":
+        if unknown := content.keys() - {"names", "limbs", "mirror_pairs", "sigmas"}:
+            raise InputError(
+                f"a skeleton has names, limbs, mirror_pairs and sigmas, not {min(unknown)!r}"
+            )
+        return cls(
+            content["names"], content["limbs"], content.get("mirror_pairs"), content.get("sigmas")
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "names": list(self.names),
+            "limbs": [[self.names[a], self.names[b]] for a, b in self.limbs],
+            "mirror_pairs": [[self.names[a], self.names[b]] for a, b in self.mirror_pairs],
+            "sigmas": self.sigmas and list(self.sigmas),
+        }
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict())
+
+    def save(self, path: PathLike) -> None:
+        write_json(path, self.to_dict(), indent=2)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def index(self, joint: str | int) -> int:
+        if isinstance(joint, str):
+            if joint in self.names:
+                return self.names.index(joint)
+        elif 0 <= operator.index(joint) < len(self):
+            return int(joint)
+        raise InputError(f"there is no joint {joint!r}; the joints are {', '.join(self.names)}")
+
+    @cached_property
+    def oks_sigmas(self) -> np.ndarray:
+        return np.array(self.sigmas or [DEFAULT_SIGMA] * len(self))
+
+    @cached_property
+    def limb_ends(self) -> np.ndarray:
+        """The limbs as an array of shape (limbs, 2)."""
+        return np.array(self.limbs, np.int64).reshape(-1, 2)
+
+    @cached_property
+    def hops(self) -> np.ndarray:
+        """(joints, joints): the fewest limbs between two joints."""
+        hops = np.where(np.eye(len(self)), 0, np.inf)
+        for a, b in self.limbs:
+            hops[a, b] = hops[b, a] = 1
+        for via in range(len(self)):
+            hops = np.minimum(hops, hops[:, via, None] + hops[via])
+        return hops
+
+    @cached_property
+    def mirror_order(self) -> list[int]:
+        """The joint that each joint becomes in a mirror."""
+        order = list(range(len(self)))
+        for a, b in self.mirror_pairs:
+            order[a], order[b] = b, a
+        return order
+
+    @cached_property
+    def unpaired(self) -> list[str]:
+        """Joints that name a side but have no partner, which makes mirroring wrong."""
+        sides = joint_names.sides_and_parts(self.names)
+        return [
+            name
+            for joint, name in enumerate(self.names)
+            if sides[joint][0] and self.mirror_order[joint] == joint
+        ]
+
+    def require_paired_sides(self) -> None:
+        if self.unpaired:
+            raise InputError(
+                f"joint {self.unpaired[0]!r} has a side but no partner, so mirroring would be "
+                "wrong; turn it off, or give the skeleton its mirror_pairs"
+            )
+
+    def find_limb(self, start: int | None, end: int | None) -> tuple[int, int]:
+        """The limb between two joints, and its sign: -1 if it runs backwards, 0 if absent."""
+        for sign, limb in ((1, (start, end)), (-1, (end, start))):
+            if limb in self.limbs:
+                return self.limbs.index(limb), sign
+        return 0, 0
+
+    def _pairs(self, pairs: Pairs, kind: str) -> tuple[Pair, ...]:
+        found: dict[frozenset[int], Pair] = {}
+        for pair in pairs:
+            with error_context(f"{kind} {pair!r}", TypeError):
+                if isinstance(pair, str) or len(pair) != 2:
+                    raise InputError("it must be two joints")
+                a, b = map(self.index, pair)
+                if a == b:
+                    raise InputError(f"it joins {self.names[a]!r} to itself")
+                if frozenset((a, b)) in found:
+                    raise InputError("it is listed twice")
+                found[frozenset((a, b))] = a, b
+        return tuple(found.values())
+
+    def _sigmas(self, sigmas: Iterable[float]) -> tuple[float, ...]:
+        values = tuple(map(float, sigmas))
+        if len(values) != len(self):
+            raise InputError(f"there are {len(values)} sigmas for {len(self)} joints")
+        for name, value in zip(self.names, values, strict=True):
+            if not 0 < value < math.inf:
+                raise InputError(f"the sigma of joint {name!r} must be above 0, not {value}")
+        return values
+
+
+def checked_names(names: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(names, str):
+        raise InputError(f"joint names must be a list, not the text {names!r}")
+    names = tuple(names)
+    if not 2 <= len(names) <= MAX_JOINTS:
+        raise InputError(f"a skeleton has 2 to {MAX_JOINTS} joints, not {len(names)}")
+    for name in names:
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"joint name {name!r} must be text that is not empty")
+        if names.count(name) > 1:
+            raise InputError(f"joint {name!r} is listed twice")
+    return names

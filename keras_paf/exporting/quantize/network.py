@@ -1,0 +1,113 @@
+"""The steps of quantisation, in order."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnxruntime import quantization
+
+from keras_paf.core.description import Description
+from keras_paf.core.errors import InputError
+from keras_paf.core.files import PathLike
+from keras_paf.exporting.quantize import stem, weights
+from keras_paf.exporting.quantize.convolution import convolutions, give_own_biases
+from keras_paf.inference import resize
+from keras_paf.inference.onnx_engine import PRECISION_KEY
+from keras_paf.media import images
+from keras_paf.media.images import ImageLike
+
+MOST_PHOTOS = 64
+INTEGER_OPS = ["Conv", "Add", "Concat", "Relu", "Clip", "MaxPool", "Reshape", "Transpose"]
+
+
+def quantize(
+    network: onnx.ModelProto, description: Description, photos: PathLike | Sequence[ImageLike]
+) -> onnx.ModelProto:
+    """An 8-bit copy of a network, calibrated on a folder or list of typical photos."""
+    batches = calibration_batches(photos, description)
+    model = onnx.ModelProto()
+    model.CopyFrom(network)
+    give_own_biases(model)
+    packed = stem.can_pack(model, description)
+    if packed:
+        stem.fold_scaling(model, description)
+    weights.equalise_channels(model, batches)
+    weights.round_kernels(model, batches)
+    if packed:
+        stem.pack(model)
+
+    overrides: dict[str, list[dict[str, Any]]] = {
+        conv.node.input[1]: [{"axis": 0, "reduce_range": not conv.depthwise}]
+        for conv in convolutions(model)
+    }
+    if packed:
+        centre = np.array(description.padding_colour[0], np.uint8)
+        overrides[stem.CENTRED] = [{"scale": np.array(1, np.float32), "zero_point": centre}]
+    model = _quantize_static(model, batches, overrides)
+    if packed:
+        stem.skip_float_pixels(model)
+    onnx.helper.set_model_props(model, {PRECISION_KEY: "int8"})
+    return model
+
+
+def calibration_batches(
+    photos: PathLike | Sequence[ImageLike], description: Description
+) -> list[np.ndarray]:
+    found = photos if isinstance(photos, list | tuple) else images.find(str(photos))
+    if not found:
+        raise InputError(f"{photos}: there are no photos to calibrate on")
+    chosen = np.linspace(0, len(found) - 1, min(len(found), MOST_PHOTOS)).astype(int)
+    decoded = (images.read(found[number], description.size) for number in chosen)
+    return [resize.pad(resize.fit(photo, description.size)[0], description) for photo in decoded]
+
+
+class Photos(quantization.CalibrationDataReader):
+    def __init__(self, batches: list[np.ndarray]) -> None:
+        self._feeds = ({"pixels": batch} for batch in batches)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self._feeds, None)
+
+
+def float_nodes(model: onnx.ModelProto) -> list[onnx.NodeProto]:
+    """The heatmaps' last layer. Rounded heatmaps have flat tops, which misplace peaks."""
+    makers = {node.output[0]: node for node in model.graph.node}
+    to_channels_last = makers["heatmaps"]
+    return [to_channels_last, makers[to_channels_last.input[0]]]
+
+
+def _quantize_static(
+    model: onnx.ModelProto, batches: list[np.ndarray], overrides: dict[str, Any]
+) -> onnx.ModelProto:
+    in_float = float_nodes(model)
+    float_inputs = {edge for node in in_float for edge in node.input[1:]}
+    overrides = {edge: value for edge, value in overrides.items() if edge not in float_inputs}
+    with tempfile.TemporaryDirectory() as folder, _no_advice():
+        path = Path(folder, "quantized.onnx")
+        quantization.quantize_static(
+            model,
+            path,
+            Photos(batches),
+            op_types_to_quantize=INTEGER_OPS,
+            nodes_to_exclude=[node.name for node in in_float],
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+            extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": overrides},
+        )
+        return onnx.load(path)
+
+
+@contextmanager
+def _no_advice() -> Iterator[None]:
+    """The quantiser advises, on the root logger, a preprocessing that has been done."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(before)

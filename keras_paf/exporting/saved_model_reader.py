@@ -1,0 +1,57 @@
+"""Takes the network out of a SavedModel for `predict`.
+
+A SavedModel is a program that may read and write files, and `tf.saved_model.load` runs parts of
+it. So only the network function is taken, and only if it is pure arithmetic.
+"""
+
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+import tensorflow as tf
+from google.protobuf.message import DecodeError
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
+from keras_paf.core.description import Description
+from keras_paf.core.errors import MALFORMED, InputError, error_context
+from keras_paf.core.parts import NETWORK
+from keras_paf.pipeline.chain import PIXELS
+
+DESCRIPTION_FILE = Path("assets.extra", "keras_paf.json")
+
+ARITHMETIC = frozenset(
+    """Add AddN AddV2 AvgPool BatchToSpaceND BiasAdd Cast ConcatV2 Const Conv2D
+    Conv2DBackpropInput DepthwiseConv2dNative Elu Erf Exp ExpandDims FloorDiv FloorMod
+    FusedBatchNormV3 GatherV2 Identity IdentityN LeakyRelu MatMul Max Maximum MaxPool Mean Minimum
+    Mul Neg NoOp Pack Pad PadV2 RealDiv Relu Relu6 Reshape ResizeBilinear ResizeNearestNeighbor
+    Rsqrt Shape Sigmoid Slice Softmax SpaceToBatchND Split SplitV Sqrt Square Squeeze StridedSlice
+    Sub Sum Tanh Tile Transpose Unpack""".split()
+)
+
+
+def read_network(folder: Path) -> tuple[Callable, Description]:
+    with error_context(folder, DecodeError, *MALFORMED):
+        if not (folder / DESCRIPTION_FILE).exists():
+            raise InputError("it is not a SavedModel written by keras_paf.export")
+        description = Description.from_json((folder / DESCRIPTION_FILE).read_bytes())
+        meta = SavedModel.FromString((folder / "saved_model.pb").read_bytes()).meta_graphs[0]
+        objects = meta.object_graph_def.nodes
+        children = {child.local_name: child.node_id for child in objects[0].children}
+        name = objects[children[NETWORK]].function.concrete_functions[0]
+        function = {f.signature.name: f for f in meta.graph_def.library.function}[name]
+        if refused := {node.op for node in function.node_def} - ARITHMETIC:
+            raise InputError(f"its network uses {min(refused)}, which is not plain arithmetic")
+
+        # Names are global to a process, and another export may have used this one.
+        name = function.signature.name = f"network_{uuid.uuid4().hex}"
+        graph = tf.compat.v1.GraphDef(versions=meta.graph_def.versions)
+        graph.library.function.append(function)
+        given = graph.node.add(name="pixels", op="Placeholder")
+        given.attr["dtype"].type = tf.uint8.as_datatype_enum
+        graph.node.add(name=NETWORK, op=name, input=["pixels"])
+        outputs = [f"{NETWORK}:{number}" for number in range(len(function.signature.output_arg))]
+
+    def network(pixels: tf.Tensor) -> list[tf.Tensor]:
+        return tf.graph_util.import_graph_def(graph, {"pixels": pixels}, outputs)
+
+    return tf.compat.v1.wrap_function(network, [PIXELS]), description

@@ -1,1 +1,0 @@
-"""The pieces that exports are made of, as plain TensorFlow ops."""

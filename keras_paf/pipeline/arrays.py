@@ -1,0 +1,14 @@
+"""TensorFlow's ops under NumPy's names, so that `core.keypoints` also runs inside a graph."""
+
+import tensorflow as tf
+
+any = tf.reduce_any
+concatenate = tf.concat
+max = tf.reduce_max
+mean = tf.reduce_mean
+min = tf.reduce_min
+minimum = tf.minimum
+pad = tf.pad
+sum = tf.reduce_sum
+take = tf.gather
+where = tf.where

@@ -1,0 +1,62 @@
+"""The one resize: an average over whole blocks of pixels, then a bilinear step."""
+
+import tensorflow as tf
+
+from keras_paf.core import grid
+from keras_paf.core.description import Description
+
+
+def fit(pixels: tf.Tensor, image_size: tf.Tensor, size: int) -> tuple[tf.Tensor, tf.Tensor]:
+    """Resize uint8 pixels (height, width, 3) to a long side of `size`.
+
+    Args:
+        image_size: The photo's width and height, which exceed the pixels' after a reduced decode.
+
+    Returns:
+        The pixels, and how many photo pixels each spans in x and y.
+    """
+    fitted = grid.fitted_side(image_size, tf.reduce_max(image_size), size, tf.maximum)
+    pooled, span = pool(pixels, image_size, fitted)
+    # Given uint8, TensorFlow's resize returns floats and ONNX's does not.
+    resized = tf.squeeze(tf.image.resize(tf.cast(pooled, tf.float32)[None], _swap(fitted)), 0)
+    span *= tf.cast(size_of(pooled), tf.float32) / tf.cast(fitted, tf.float32)
+    return tf.cast(resized + 0.5, tf.uint8), span
+
+
+def pool(
+    pixels: tf.Tensor, image_size: tf.Tensor, at_least: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Average the largest blocks that leave `at_least` (width, height). Returns as `fit` does."""
+    decoded = size_of(pixels)
+    factor = grid.pool_factor(decoded, at_least, tf.maximum)
+
+    def average() -> tf.Tensor:
+        (across, down), (columns, rows) = tf.unstack(factor, 2), tf.unstack(decoded // factor, 2)
+        whole_blocks = tf.cast(pixels[: rows * down, : columns * across], tf.float32)
+        by_row = tf.reduce_mean(tf.reshape(whole_blocks, [rows, down, -1]), axis=1)
+        blocks = tf.reduce_mean(tf.reshape(by_row, [rows, columns, across, 3]), axis=2)
+        return tf.cast(blocks + 0.5, tf.uint8)
+
+    pooled = tf.cond(tf.reduce_max(factor) > 1, average, lambda: pixels)
+    return pooled, tf.cast(factor * image_size, tf.float32) / tf.cast(decoded, tf.float32)
+
+
+def pad(pixels: tf.Tensor, description: Description) -> tf.Tensor:
+    """A batch of one, padded right and below as the network needs."""
+    height, width = tf.unstack(tf.shape(pixels)[:2], 2)
+    wider, taller = (grid.round_up(side, description.multiple) for side in (width, height))
+    colour = tf.constant(description.padding_colour, tf.uint8)
+    # As rows of bytes, the joins are block copies.
+    rows = tf.reshape(pixels, [height, -1])
+    rows = tf.concat([rows, tf.tile(colour[None], [height, wider - width])], axis=1)
+    rows = tf.concat([rows, tf.tile(colour[None], [taller - height, wider])], axis=0)
+    return tf.reshape(rows, [1, taller, wider, 3])
+
+
+def size_of(pixels: tf.Tensor) -> tf.Tensor:
+    """Width and height."""
+    return _swap(tf.shape(pixels))
+
+
+def _swap(pair: tf.Tensor) -> tf.Tensor:
+    return tf.gather(pair, [1, 0])

@@ -1,5 +1,0 @@
-"""From a float ONNX network to an 8-bit one that is about twice as fast on a CPU."""
-
-from keras_paf.quantize.network import quantize
-
-__all__ = ["quantize"]

@@ -1,0 +1,76 @@
+import json
+from itertools import pairwise
+
+import pytest
+
+from keras_paf import InputError, Skeleton, skeletons
+from keras_paf.core.joint_names import joint_sources, match_names
+
+
+def chain(*names, **options):
+    return Skeleton(names, pairwise(names), **options)
+
+
+def test_presets():
+    sizes = [(len(preset), len(preset.limbs)) for preset in skeletons.PRESETS.values()]
+    assert sizes == [(17, 21), (18, 19), (16, 15)]
+    assert skeletons.COCO.mirror_order[:5] == [0, 2, 1, 4, 3]
+    assert skeletons.OPENPOSE.limbs[9] == (2, 16)
+    assert not any(preset.unpaired for preset in skeletons.PRESETS.values())
+
+
+@pytest.mark.parametrize(
+    "pair",
+    ["left_eye right_eye", "LEye REye", "LEFT-EYE RIGHT-EYE", "eye.L eye.R", "leftear rightear",
+     "lwri rwri", "LWRIST RWRIST", "wingL wingR", "l_paw r_paw",
+     "front_left_paw front_right_paw", "L1 R1"],
+)  # fmt: skip
+def test_mirror_pairs_come_from_names(pair):
+    assert chain("leg", "rear", *pair.split()).mirror_pairs == ((2, 3),)
+
+
+def test_a_side_without_a_partner_is_known():
+    assert chain("nose", "left_eye", "upright").unpaired == ["left_eye"]
+    assert not chain("nose", "left_eye", "other", mirror_pairs=[("left_eye", "other")]).unpaired
+
+
+def test_names_that_only_look_sided_allow_mirroring():
+    assert not chain("T12", "L1", "L5", "chin_cleft", "left_hip", "right_hip").unpaired
+    assert chain("head", "L1", "R1", "L2").unpaired == ["L2"]
+    assert match_names(["L5"], ["5"]) == [None]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((["a", "a"], []), "'a' is listed twice"),
+        ((["a", "b"], [("a", "c")]), "no joint 'c'"),
+        ((["a", "b"], [(0, 2)]), "no joint 2"),
+        ((["a", "b"], [("a", "a")]), "'a' to itself"),
+        ((["a", "b"], [("a", "b"), ("b", "a")]), "listed twice"),
+        ((["a", "b", "c"], [("a", "b")]), "connects joint 'c'"),
+        ((["a", "b"], [("a", "b")], None, [0.1, 0]), "sigma of joint 'b'"),
+        ((["a", "b", "c"], [(0, 1), (1, 2)], [(0, 1), (1, 2)]), "'b' is in more than one"),
+    ],
+)
+def test_errors_name_the_joint_or_limb(arguments, message):
+    with pytest.raises(InputError, match=message):
+        Skeleton(*arguments)
+
+
+def test_files(tmp_path):
+    path = tmp_path / "skeleton.json"
+    for skeleton in (*skeletons.PRESETS.values(), chain("kopf", "füße")):
+        skeleton.save(path)
+        assert Skeleton.load(path) == skeleton
+    category = {"keypoints": skeletons.COCO.names, "skeleton": [[16, 14], [2, 1]]}
+    path.write_text(json.dumps({"categories": [category]}), "utf-8-sig")
+    assert Skeleton.load(path) == skeletons.COCO
+    path.write_text('{"names": ["a", "b"]}')
+    with pytest.raises(InputError, match=r"skeleton.json: 'limbs' is missing"):
+        Skeleton.load(path)
+
+
+def test_names_match_across_spellings():
+    assert match_names(["left_wrist", "nose", "tail"], ["Nose", "LWrist"]) == [1, 0, None]
+    assert joint_sources(["neck", "tail"], skeletons.COCO.names) == [(5, 6), (-1, -1)]
