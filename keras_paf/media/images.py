@@ -1,5 +1,6 @@
 """From whatever holds a photo to upright RGB pixels."""
 
+import importlib.util
 import io
 import os
 import threading
@@ -19,7 +20,9 @@ from keras_paf.core.files import SIGNATURE, PathLike, atomic
 ImageLike = PathLike | bytes | np.ndarray | Image.Image
 
 # Pillow knows more, but some of those start other programs.
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "AVIF", "PPM")
+FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM"]
+if importlib.util.find_spec("PIL.AvifImagePlugin"):  # From Pillow 11.3.
+    FORMATS.append("AVIF")
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".ppm"}
 
 # What makes each EXIF orientation upright: whether to transpose, then flip x, then flip y.
@@ -125,12 +128,15 @@ def _open(source: PathLike | bytes) -> Iterator[Image.Image]:
 
 
 def _header(file: Image.Image) -> Header:
-    orientation = file.getexif().get(ExifTags.Base.Orientation, 1)
+    tags = file.getexif()
+    orientation = tags.get(ExifTags.Base.Orientation, 1)
     if orientation not in ORIENTATIONS:
         orientation = 1
-    # Pillow reports the upright size for a TIFF, and the stored size for the rest.
-    turned = orientation in QUARTER_TURNS and file.format != "TIFF"
-    width, height = file.size[::-1] if turned else file.size
+    width, height = file.size
+    if file.format == "TIFF":  # Newer Pillows have already turned a TIFF's size.
+        width, height = tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]
+    if orientation in QUARTER_TURNS:
+        width, height = height, width
     return Header(width, height, orientation, str(file.format), file.mode)
 
 

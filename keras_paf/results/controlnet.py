@@ -53,4 +53,5 @@ def _draw_limb(canvas: np.ndarray, ends: np.ndarray, colour: list[int]) -> None:
     across, down = (ends[1] - ends[0]).tolist()
     half_axes = round(math.hypot(across, down) / 2), THICKNESS
     angle = math.degrees(math.atan2(down, across))
-    cv2.ellipse(canvas, ends.mean(0).round().astype(int), half_axes, angle, 0, 360, colour, -1)
+    centre = ends.mean(0).round().astype(int).tolist()
+    cv2.ellipse(canvas, centre, half_axes, angle, 0, 360, colour, -1)

@@ -129,8 +129,10 @@ def test_each_threshold_reaches_the_bundled_parser(name):
         (random.random(part.shape) * part + random.normal(0, 0.02, part.shape)).astype(np.float32)
         for part in maps_of(xy, skeleton, seen=random.random(xy.shape[:2]) < 0.7)
     ]
+    maps[0] *= np.linspace(0.2, 1, 17, dtype=np.float32)  # Some joints are near each floor.
     raised = oracle.CONFIG._replace(**{name: 1.3 * getattr(oracle.CONFIG, name)})
-    (before, _), (after, _) = run_bundled(*maps, oracle.CONFIG), run_bundled(*maps, raised)
-    expected, _ = parse(*map(tf.constant, maps), Description(skeleton), raised)
-    assert np.allclose(after, np.maximum(expected, 0), atol=1e-2)
-    assert before.shape != after.shape or np.abs(before - after).max() > 0.01
+    before, after = run_bundled(*maps, oracle.CONFIG), run_bundled(*maps, raised)
+    expected = parse(*map(tf.constant, maps), Description(skeleton), raised)
+    assert np.allclose(after[0], np.maximum(expected[0], 0), atol=1e-2)
+    assert np.allclose(after[1], expected[1], atol=1e-5)
+    assert not all(map(np.array_equal, before, after))

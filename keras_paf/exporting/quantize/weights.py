@@ -87,5 +87,5 @@ def _error_shares(covariance: np.ndarray | None) -> np.ndarray | None:
         return None
     power = np.einsum("gii->gi", covariance).clip(0).mean(1)[:, None, None]
     damped = covariance + (DAMPING * power + 1e-4) * np.eye(covariance.shape[1])
-    factor = np.linalg.cholesky(np.linalg.inv(damped), upper=True)
+    factor = np.linalg.cholesky(np.linalg.inv(damped)).swapaxes(1, 2)
     return factor / np.einsum("gii->gi", factor)[..., None]

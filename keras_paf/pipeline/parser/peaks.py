@@ -37,10 +37,13 @@ def find_peaks(heatmaps: tf.Tensor, joints: int, floor: float) -> Peaks:
     # Of equal neighbours, only the first in reading order is a peak.
     earlier = tf.reduce_all(wanted == clamped, axis=2) & (np.arange(9) < CENTRE)
     valid = (tf.abs(around) < TOO_LARGE) & (around <= centre) & ~(earlier & (around == centre))
-    offset, score = _refine(tf.where(valid, around, 0.0))
+    # Dropped rather than masked: ONNX masks by multiplying, which lets NaN through.
+    kept = tf.squeeze(tf.where(tf.reduce_all(valid, axis=1)), 1)
+    around, position, joint = (tf.gather(rows, kept) for rows in (around, position, joint))
+    offset, score = _refine(around)
     xy = tf.cast(tf.gather(position, [1, 0], axis=1), tf.float32) + offset
 
-    owned = (tf.squeeze(joint, 1) == np.arange(joints)[:, None]) & tf.reduce_all(valid, axis=1)
+    owned = tf.squeeze(joint, 1) == np.arange(joints)[:, None]
     return _tabulate(xy, tf.cast(owned, tf.float32), score)
 
 
