@@ -4,7 +4,6 @@ python -m benchmarks.quantization
 """
 
 import tempfile
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -16,18 +15,10 @@ from benchmarks.common import coco, race, three_people
 from keras_paf import Predictor
 from keras_paf.core.parts import NETWORK, PARSER
 from keras_paf.exporting.quantize import network as steps
-from keras_paf.exporting.quantize import quantize, stem, weights
+from keras_paf.exporting.quantize import quantize, stem
 from keras_paf.inference import bundled
 from keras_paf.inference.onnx_engine import OnnxEngine
 from keras_paf.metrics.coco import coco_scores
-
-VARIANTS = {
-    "Every step": nullcontext(),
-    "Without channel equalisation": mock.patch.object(weights, "equalise_channels"),
-    "Without rounding by error feedback": mock.patch.object(weights, "round_kernels"),
-    "Without the packed stem": mock.patch.object(stem, "can_pack", return_value=False),
-    "Without a float last layer": mock.patch.object(steps, "float_nodes", return_value=[]),
-}
 
 
 def plain(network, description, photos):
@@ -49,9 +40,9 @@ def main():
     photos = [photo.path for photo in coco("train").photos]
     load = partial(onnx.load, bundled.NETWORKS["float32"])
     networks = {"float32": load(), "Plain `quantize_static`": plain(load(), description, photos)}
-    for name, change in VARIANTS.items():
-        with change:
-            networks[name] = quantize(load(), description, photos)
+    with mock.patch.object(stem, "can_pack", return_value=False):
+        networks["Averaged ranges, 8-bit depthwise kernels"] = quantize(load(), description, photos)
+    networks["Those, and the packed stem"] = quantize(load(), description, photos)
 
     predictors = {name: Predictor() for name in networks}
     for name, network in networks.items():

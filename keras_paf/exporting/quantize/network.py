@@ -14,7 +14,7 @@ from onnxruntime import quantization
 from keras_paf.core.description import Description
 from keras_paf.core.errors import InputError
 from keras_paf.core.files import PathLike
-from keras_paf.exporting.quantize import stem, weights
+from keras_paf.exporting.quantize import stem
 from keras_paf.exporting.quantize.convolution import convolutions, give_own_biases
 from keras_paf.inference import resize
 from keras_paf.inference.onnx_engine import PRECISION_KEY
@@ -36,11 +36,10 @@ def quantize(
     packed = stem.can_pack(model, description)
     if packed:
         stem.fold_scaling(model, description)
-    weights.equalise_channels(model, batches)
-    weights.round_kernels(model, batches)
-    if packed:
         stem.pack(model)
 
+    # Without VNNI, x86 sums two 8-bit products in 16 bits, and 255 * 127 * 2 overflows. With
+    # kernels of 7 bits it can't. Depthwise kernels take another path, which does not overflow.
     overrides: dict[str, list[dict[str, Any]]] = {
         conv.node.input[1]: [{"axis": 0, "reduce_range": not conv.depthwise}]
         for conv in convolutions(model)
@@ -74,19 +73,9 @@ class Photos(quantization.CalibrationDataReader):
         return next(self._feeds, None)
 
 
-def float_nodes(model: onnx.ModelProto) -> list[onnx.NodeProto]:
-    """The heatmaps' last layer. Rounded heatmaps have flat tops, which misplace peaks."""
-    makers = {node.output[0]: node for node in model.graph.node}
-    to_channels_last = makers["heatmaps"]
-    return [to_channels_last, makers[to_channels_last.input[0]]]
-
-
 def _quantize_static(
     model: onnx.ModelProto, batches: list[np.ndarray], overrides: dict[str, Any]
 ) -> onnx.ModelProto:
-    in_float = float_nodes(model)
-    float_inputs = {edge for node in in_float for edge in node.input[1:]}
-    overrides = {edge: value for edge, value in overrides.items() if edge not in float_inputs}
     with tempfile.TemporaryDirectory() as folder, _no_advice():
         path = Path(folder, "quantized.onnx")
         quantization.quantize_static(
@@ -94,7 +83,6 @@ def _quantize_static(
             path,
             Photos(batches),
             op_types_to_quantize=INTEGER_OPS,
-            nodes_to_exclude=[node.name for node in in_float],
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
             extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": overrides},
