@@ -3,8 +3,10 @@
 python -m benchmarks.accuracy
 """
 
+import cv2
 import numpy as np
 
+import keras_paf
 from benchmarks.common import DATA, coco, show
 from keras_paf import Poses, Predictor, Skeleton
 from keras_paf.core import grid
@@ -14,6 +16,7 @@ from keras_paf.data import make_targets
 from keras_paf.labels import Labels
 from keras_paf.media import images
 from keras_paf.metrics.coco import coco_scores
+from keras_paf.metrics.matching import match
 from keras_paf.pipeline.parser.people import fewest_joints
 from tests.pipeline import oracle
 
@@ -21,9 +24,11 @@ VARIANTS = {
     "default": {},
     "float32": {"precision": "float32"},
     "mirror": {"mirror": True},
-    "scales 0.75 1 1.5, mirror": {"scales": (0.75, 1, 1.5), "mirror": True},
-    "scales 0.5 1 1.5 2, mirror": {"scales": (0.5, 1, 1.5, 2), "mirror": True},
+    "scales 0.5 1 1.5, mirror": {"scales": (0.5, 1, 1.5), "mirror": True},
+    "refine=False": {"refine": False},
+    "refine=False, float32": {"refine": False, "precision": "float32"},
 }
+LARGE = 96**2  # COCO's area.
 TREE = (0, 1, 2, 3, 5, 6, 8, 9, 10, 11, 13, 14, 15, 16, 19, 20)  # Of COCO's limbs.
 
 
@@ -54,7 +59,7 @@ def best_possible(photo, skeleton):
 
 
 def on_true_maps(val):
-    predictor, everyone = Predictor(), Predictor(min_score=0)
+    predictor, everyone = Predictor(refine=False), Predictor(refine=False, min_score=0)
     maps = [true_maps(photo, predictor.description, 512) for photo in val.photos]
     finer = (true_maps(photo, predictor.description, 1024) for photo in val.photos)
     return {
@@ -73,7 +78,7 @@ def greedy_and_optimal(val):
         val.skeleton.names, [val.skeleton.limbs[n] for n in TREE], sigmas=val.skeleton.sigmas
     )
     channels = [2 * limb + axis for limb in TREE for axis in (0, 1)]
-    predictor, found = Predictor(precision="float32"), {}
+    predictor, found = Predictor(refine=False, precision="float32"), {}
     for photo in val.photos:
         predicted, true = (
             predictor.maps(photo.path),
@@ -92,6 +97,41 @@ def greedy_and_optimal(val):
     return {name: ap(Labels(tree, val.photos), poses) for name, poses in found.items()}
 
 
+def as_a_webcam_shows(val):
+    """The share of large people, cut to head and shoulders, whose nose and shoulders are found."""
+    wanted = [val.skeleton.index(name) for name in ("nose", "left_shoulder", "right_shoulder")]
+    found = []
+    for photo in val.photos:
+        for one in photo.labelled:
+            joints = one.keypoints[wanted]
+            span = np.linalg.norm(joints[1, :2] - joints[2, :2])
+            if one.area < LARGE or not (joints[:, 2] == 2).all() or span < 50:
+                continue
+            # The shoulders span 0.4 of a 4:3 picture, and lie 0.8 of the way down.
+            zoom = 0.4 * 640 / span
+            shift = [320, 384] - zoom * joints[1:, :2].mean(0)
+            matrix = np.column_stack([zoom * np.eye(2), shift])
+            view = cv2.warpAffine(images.read(photo.path).pixels, matrix, (640, 480))
+            seen = keras_paf.predict(view).keypoints[:, wanted]
+            near = np.linalg.norm(seen[..., :2] - (zoom * joints[:, :2] + shift), axis=2) < 64
+            found.append((near & (seen[..., 2] > 0)).all(1).any())
+    return {
+        f"nose and shoulders within a quarter of their span, of {len(found)}": 100 * np.mean(found)
+    }
+
+
+def turned(val):
+    """The share of large people with an OKS above 0.5, in photos turned by 90 degrees."""
+    found = []
+    for photo in val.photos:
+        if large := [one for one in photo.labelled if one.area >= LARGE]:
+            poses = keras_paf.predict(np.rot90(images.read(photo.path).pixels))
+            x, y, score = poses.keypoints.transpose(2, 0, 1)
+            upright = poses.replace(keypoints=np.dstack([photo.size[0] - 1 - y, x, score]))
+            found += list(match(large, upright)[1] > 0.5)
+    return {f"OKS above 0.5, of {len(found)}": 100 * np.mean(found)}
+
+
 def main():
     val, nobody = coco(), images.find(DATA / "coco/nobody")
     for name, options in VARIANTS.items():
@@ -99,6 +139,8 @@ def main():
         scores = coco_scores(val, predictor([photo.path for photo in val.photos]))
         shown = " ".join(f"{key} {100 * value:.1f}" for key, value in list(scores.items())[:6])
         print(f"{name}: {shown}; {sum(map(len, predictor(nobody)))} ghosts in {len(nobody)} photos")
+    show("Large people, as a webcam shows them", as_a_webcam_shows(val), "%")
+    show("Large people, turned by 90 degrees", turned(val), "%")
     show("The parser on maps made from the labels", on_true_maps(val), "AP")
     show("Matching on a tree of 16 limbs", greedy_and_optimal(val), "AP")
 

@@ -17,6 +17,13 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("KERAS_PAF_DATA", ROOT.parent / "shared/data"))
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
+# The three that users choose between.
+SETTINGS = {
+    "keras_paf, fast": {"refine": False},
+    "keras_paf, default": {},
+    "keras_paf, most accurate": {"scales": (0.5, 1, 1.5), "mirror": True},
+}
+
 
 def coco(split="val"):
     return labels.load(DATA / f"coco/{split}.json", DATA / "coco/images")

@@ -33,43 +33,28 @@ def accuracy(signature, sessions):
         )
 
     found = {
+        "predict": keras_paf.predict(paths),
         "predict, float32": keras_paf.predict(paths, precision="float32"),
         "SavedModel": [
             first_row(signature(images=tf.constant([path.read_bytes()]))) for path in paths
         ],
     }
-    for precision, session in sessions.items():
-        found[f"ONNX, {precision}"] = [first_row(by_onnx(session, path)) for path in paths]
-
-    def agrees(one, reference):
-        limit = 0.005 * max(reference.image_size)
-        return (
-            len(one) == len(reference)
-            and (np.abs(one.keypoints - reference.keypoints) <= limit).all()
-        )
+    for kind, session in sessions.items():
+        found[f"ONNX, {kind}"] = [first_row(by_onnx(session, path)) for path in paths]
 
     show("AP", {name: 100 * coco_scores(val, poses)["AP"] for name, poses in found.items()})
-    same = {
-        name: 100 * np.mean(list(map(agrees, found[name], found["predict, float32"])))
-        for name in ("SavedModel", "ONNX, float32")
-    }
-    show("Photos with every joint within half a percent of predict's", same, "%")
 
 
-def speed(model, signatures, sessions):
+def speed(signatures, sessions):
     photo = three_people()
-    file, padded = (
-        tf.io.encode_jpeg(photo, quality=90),
-        tf.cast(three_people(512, 384)[None], tf.float32),
-    )
+    file = tf.io.encode_jpeg(photo, quality=90)
     entries = {
-        "bare network under tf.function": partial(tf.function(model), padded),
+        "predict": partial(keras_paf.predict, photo),
         "SavedModel, one JPEG": partial(signatures["serving_default"], images=file[None]),
         "SavedModel, one array": partial(signatures["pixels"], pixels=tf.constant(photo[None])),
     }
-    for precision, session in sessions.items():
-        entries[f"predict, {precision}"] = partial(keras_paf.predict, photo, precision=precision)
-        entries[f"ONNX file, {precision}"] = partial(session.run, None, {"pixels": photo[None]})
+    for kind, session in sessions.items():
+        entries[f"ONNX file, {kind}"] = partial(session.run, None, {"pixels": photo[None]})
     batches = {
         "SavedModel, 8 JPEGs, each": partial(
             signatures["serving_default"], images=tf.stack([file] * 8)
@@ -78,7 +63,7 @@ def speed(model, signatures, sessions):
             signatures["pixels"], pixels=tf.constant(np.stack([photo] * 8))
         ),
     }
-    times = race(entries | batches, rounds=10, calls=4)
+    times = race(entries | batches, rounds=4, calls=3)
     show(
         "A 640x480 photo",
         {name: ms / (8 if name in batches else 1) for name, ms in times.items()},
@@ -88,28 +73,24 @@ def speed(model, signatures, sessions):
 
 def main(scratch):
     model = keras_paf.load_model()
-    outs = {"SavedModel": scratch / "pose", "ONNX": scratch / "float32.onnx"}
+    outs = {"SavedModel": scratch / "pose", "ONNX": scratch / "plain.onnx"}
     times = {name: seconds(partial(command, "export", out)) for name, out in outs.items()}
     photos = [photo.path for photo in coco("train").photos]
     times["ONNX, calibrated, from Python"] = seconds(
-        lambda: keras_paf.export(model, scratch / "int8.onnx", calibrate=photos)
+        lambda: keras_paf.export(model, scratch / "calibrated.onnx", calibrate=photos)
     )
     show("keras-paf export", times, "s")
     sizes = {
         name: sum(p.stat().st_size for p in [out, *out.rglob("*")] if p.is_file())
         for name, out in outs.items()
     }
-    show(
-        "Size, over the float32 weights'",
-        {name: size / (4 * model.count_params()) for name, size in sizes.items()},
-    )
+    show("Size", {name: size / 1e6 for name, size in sizes.items()}, "MB")
 
     served = tf.saved_model.load(str(scratch / "pose/1"))
     sessions = {
-        precision: open_session(scratch / f"{precision}.onnx", CORES)
-        for precision in ("float32", "int8")
+        kind: open_session(scratch / f"{kind}.onnx", CORES) for kind in ("plain", "calibrated")
     }
-    speed(model, served.signatures, sessions)
+    speed(served.signatures, sessions)
     accuracy(served.signatures["serving_default"], sessions)
 
 

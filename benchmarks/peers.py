@@ -15,7 +15,7 @@ import venv
 from pathlib import Path
 
 import keras_paf
-from benchmarks.common import ROOT, coco
+from benchmarks.common import ROOT, SETTINGS, coco
 
 PACKAGES = [
     "ultralytics",
@@ -32,7 +32,6 @@ QUIET = {
     "HF_HUB_OFFLINE": "1",
     "ORT_DISABLE_TELEMETRY": "1",
 }
-SIZES = (256, 384, 512, 640, 768)
 RESULTS = ROOT / "benchmarks/peers.json"
 
 # As their makers publish it: YOLO on val2017, OpenPose on test-dev with several scales.
@@ -55,7 +54,7 @@ def main():
         if not env.exists():
             install(env)
         subprocess.run(
-            [env / "bin/python", "-m", "benchmarks.peers_race", *map(str, SIZES)],
+            [env / "bin/python", "-m", "benchmarks.peers_race"],
             env={**os.environ, **QUIET, "YOLO_CONFIG_DIR": scratch, "PYTHONPATH": str(ROOT)},
             cwd=scratch,
             stdout=subprocess.DEVNULL,
@@ -69,12 +68,7 @@ def main():
         if row["model"] in PUBLISHED_AP:
             row["AP"] = PUBLISHED_AP[row["model"]]
         else:
-            row["AP"] = (
-                100
-                * keras_paf.evaluate(val, size=row["size"], precision=row["engine"].split()[-1])[
-                    "AP"
-                ]
-            )
+            row["AP"] = 100 * keras_paf.evaluate(val, **SETTINGS[row["model"]])["AP"]
         print(
             "| {model} | {size} | {engine} | {timed} | {ms:.1f} | {0:.2f} | {AP:.1f} |".format(
                 row["ms"] / reference, **row

@@ -1,7 +1,6 @@
 """The part of `benchmarks.peers` that runs in the peers' environment. It writes times.json."""
 
 import json
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from controlnet_aux.open_pose.model import bodypose_model
 from ultralytics.nn.tasks import yaml_model_load
 
 import keras_paf
-from benchmarks.common import race, three_people
+from benchmarks.common import SETTINGS, race, three_people
 from keras_paf.core.threads import CORES
 
 
@@ -55,17 +54,18 @@ def peer_entries(name, path):
     }
 
 
-def main(sizes):
+def main():
     ultralytics.settings.update(sync=False)
     photo = three_people()
     entries = {
         **peer_entries("YOLO26n-pose", export_yolo("yolo26")),
         **peer_entries("YOLO11n-pose", export_yolo("yolo11")),
     }
-    for size, precision in [*((size, "int8") for size in sizes), (512, "float32")]:
-        key = "keras_paf", size, f"ONNX Runtime {precision}", "photo to people"
-        entries[key] = partial(keras_paf.predict, photo, size=size, precision=precision)
-    times = race(entries, rounds=30) | race(
+    for name, options in SETTINGS.items():
+        predictor = keras_paf.Predictor(**options)
+        key = name, predictor.sizes[0], "ONNX Runtime int8", "photo to people"
+        entries[key] = partial(predictor, photo)
+    times = race(entries, rounds=12) | race(
         peer_entries("OpenPose", export_openpose()), rounds=2, calls=2
     )
     names = "model", "size", "engine", "timed", "ms"
@@ -74,4 +74,4 @@ def main(sizes):
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]])
+    main()

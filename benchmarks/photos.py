@@ -33,6 +33,7 @@ from keras_paf.data import make_targets
 from keras_paf.exporting.onnx_graphs import parser_graph
 from keras_paf.inference import bundled
 from keras_paf.inference.onnx_engine import OnnxEngine
+from keras_paf.inference.second_pass import refine
 from keras_paf.media import images
 
 COUNTS = (1, 3, 10, 20, 30, 50)
@@ -63,11 +64,9 @@ def one_photo(scratch):
             ),
             "bare network, int8": partial(Predictor().engine.run, NETWORK, padded),
             "predict, 640x480 array": partial(keras_paf.predict, photo),
+            "predict, 640x480 array, refine=False": partial(keras_paf.predict, photo, refine=False),
             "predict, 640x480 array, float32": partial(
                 keras_paf.predict, photo, precision="float32"
-            ),
-            "predict, three scales and mirror": partial(
-                keras_paf.predict, photo, scales=(0.75, 1, 1.5), mirror=True
             ),
             "predict, 12-megapixel array": partial(keras_paf.predict, phone),
             "predict, 12-megapixel JPEG": partial(keras_paf.predict, scratch / "phone.jpg"),
@@ -123,36 +122,35 @@ def wide_skeleton(random):
     )
 
 
-def plot(parser_times, network_time):
+def second_pass_times():
+    predictor, photo = Predictor(), images.read(three_people())
+    poses = predictor(photo.pixels)
+    calls = {
+        f"{count} people": partial(
+            refine, predictor.refiner, photo, poses[np.arange(count) % 3], False
+        )
+        for count in COUNTS
+    }
+    return race(calls, rounds=3, calls=3)
+
+
+def plot(parser_times, refiner_times, network_time):
     _, axes = plt.subplots(figsize=(6, 3.4), layout="constrained")
+    axes.plot(COUNTS, refiner_times, "s-", label="second pass")
     axes.plot(COUNTS, [network_time] * len(COUNTS), "--", label="network, 384x512, int8")
     axes.plot(COUNTS, parser_times, "o-", label="parser")
-    axes.set(xlabel="people", ylabel="ms", ylim=0)
+    axes.set(xlabel="people", ylabel="ms", yscale="log")
     axes.legend()
     plt.savefig(ROOT / "docs/images/time_by_people.png", dpi=110)
 
     _, axes = plt.subplots(figsize=(6, 3.8), layout="constrained")
-    rows = [
-        row
-        for row in json.loads(RESULTS.read_text())
-        if row["engine"] != "ONNX Runtime float32" or row["model"] != "keras_paf"
-    ]
-    for model in dict.fromkeys(row["model"] for row in rows):
-        own = [row for row in rows if row["model"] == model]
+    rows = json.loads(RESULTS.read_text())
+    for model in dict.fromkeys(row["model"].split(",")[0] for row in rows):
+        own = [row for row in rows if row["model"].startswith(model)]
         ours = model == "keras_paf"
-        label = (
-            "keras_paf, photo to people, by size" if ours else f"{model}, network only, two engines"
-        )
-        axes.plot(
-            [row["ms"] for row in own],
-            [row["AP"] for row in own],
-            "o-" if ours else "s:",
-            label=label,
-        )
-        for row in own * ours:
-            axes.annotate(
-                row["size"], (row["ms"], row["AP"]), (3, -11), textcoords="offset points", size=8
-            )
+        label = f"{model}, " + ("photo to people" if ours else "network only, two engines")
+        style = "o-" if ours else "s:"
+        axes.plot([row["ms"] for row in own], [row["AP"] for row in own], style, label=label)
     axes.set(
         xscale="log", xlabel="ms on 2 cores", ylabel="AP (the peers': as published)", ylim=(0, 68)
     )
@@ -167,13 +165,14 @@ def main():
     engine, pose = Predictor().engine, keras_paf.predict(three_people())[0].keypoints[:, :2]
     parser_times = race({f"{count} people": parser_call(engine, pose, count) for count in COUNTS})
     show("The parser on 48x64 maps", parser_times | wide_skeleton(np.random.default_rng(0)), "ms")
+    show("The second pass", refiner_times := second_pass_times(), "ms")
     show("A new process", new_processes(), "ms")
     show(
         "Peak memory",
-        {f"{n} photos of mixed sizes": peak_megabytes(MIXED_SIZES, n) for n in (200, 2000)},
+        {f"{n} photos of mixed sizes": peak_megabytes(MIXED_SIZES, n) for n in (100, 1000)},
         "MB",
     )
-    plot(list(parser_times.values()), single["bare network, int8"])
+    plot(list(parser_times.values()), list(refiner_times.values()), single["bare network, int8"])
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def main():
         networks["Averaged ranges, 8-bit depthwise kernels"] = quantize(load(), description, photos)
     networks["Those, and the packed stem"] = quantize(load(), description, photos)
 
-    predictors = {name: Predictor() for name in networks}
+    predictors = {name: Predictor(refine=False) for name in networks}
     for name, network in networks.items():
         parts = {NETWORK: network.SerializeToString(), PARSER: bundled.PARSER}
         predictors[name].engine = OnnxEngine(parts)

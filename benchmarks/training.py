@@ -95,19 +95,12 @@ def pipeline(scratch):
 def bees(scratch):
     began, photos = time.perf_counter(), DATA / "bees/images"
     command("records", DATA / "bees/train.json", photos, scratch / "records")
-    command("train", scratch / "records", "--out", scratch / "run")
-    command(
-        "predict", photos, "--model", scratch / "run/model.keras", "--json", scratch / "bees.json"
-    )
-    minutes = (time.perf_counter() - began) / 60
-    scores = keras_paf.evaluate(DATA / "bees/val.json", photos, scratch / "run/model.keras")
-    show(
-        "Bees",
-        {
-            "minutes for the three commands": minutes,
-            **{name: 100 * scores[name] for name in ("AR50", "AP")},
-        },
-    )
+    for name, flags in (("Bees", []), ("Bees, then with --refine", ["--refine"])):
+        command("train", scratch / "records", "--out", scratch / "run", *flags)
+        minutes = (time.perf_counter() - began) / 60
+        scores = keras_paf.evaluate(DATA / "bees/val.json", photos, scratch / "run")
+        show(name, {"minutes": minutes, **{key: 100 * scores[key] for key in ("AR50", "AP")}})
+        began = time.perf_counter()
 
 
 def fine_tune(scratch):
@@ -118,7 +111,7 @@ def fine_tune(scratch):
         for size in (512, 640)
         for name, model in (("before", None), ("after", tuned))
     }
-    score = partial(keras_paf.evaluate, coco(), precision="float32")
+    score = partial(keras_paf.evaluate, coco(), precision="float32", refine=False)
     show(
         "200 steps on COCO",
         {name: 100 * score(model=m, size=size)["AP"] for name, (m, size) in runs.items()},

@@ -1,26 +1,41 @@
-"""Search the parser's settings for AP, one at a time, on maps computed once.
+"""Search the parser's thresholds for AP, one at a time, on maps computed once.
 
-    python -m benchmarks.tune_parser TRAIN_LABELS IMAGES NOBODY_FOLDER [--model M]
+    python -m benchmarks.tune_parser TRAIN_LABELS IMAGES [--model M] [--size N] [--no-refine]
 
-Tune on training photos, so that the validation figures stay honest. Copy the result into
-the model's description.
+Tune on training photos, so that the validation figures stay honest. Their ghosts are the people
+found where nobody is marked. For the bundled model, copy the result into training/bundle.py.
 """
 
 import argparse
 from functools import partial
 
 from keras_paf import Predictor, labels
+from keras_paf.inference import second_pass
 from keras_paf.media import images
 from keras_paf.metrics.coco import coco_scores
+from keras_paf.metrics.matching import is_ghost
 
-LEAST_GAIN = 0.05  # AP points. Less is noise on a few hundred photos.
-FACTORS = (0.5, 0.8, 1.25, 2)
-MIN_SCORES = (0, 0.1, 0.15, 0.2, 0.25, 0.3)
+LEAST_GAIN = 0.12  # AP points. Less is noise on a few hundred photos.
+FACTORS = (0.5, 0.75, 1.33, 2)
+MIN_SCORES = (0, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35)
 
 
-def parse_all(predictor, all_maps, config):
-    predictor.description = predictor.description.override(parser=config)
-    return [predictor.parse(maps) for maps in all_maps]
+def remember_looks():
+    """Most candidates are the same from one trial to the next."""
+    look, seen = second_pass.look, {}
+
+    def remembered(engine, photo, keypoints):
+        key = id(photo), keypoints[:, :2].tobytes(), (keypoints[:, 2] > 0).tobytes()
+        return seen.get(key) or seen.setdefault(key, look(engine, photo, keypoints))
+
+    second_pass.look = remembered
+
+
+def find_people(predictor, photos_and_maps, config):
+    predictor.description = predictor.description.override(parser=config).with_refining(
+        parser=config
+    )
+    return list(predictor.map_parallel(lambda pair: predictor.people_in(*pair), photos_and_maps))
 
 
 def search(average_precision, best, rounds):
@@ -33,39 +48,35 @@ def search(average_precision, best, rounds):
             value = max(tried, key=tried.get)
             if tried[value] > best_ap + LEAST_GAIN:
                 best, best_ap = best._replace(**{name: value}), tried[value]
-            print(
-                name,
-                *(f"{v}: {ap:.2f} " for v, ap in tried.items()),
-                f"-> {best_ap:.2f}",
-                flush=True,
-            )
+            trials = (f"{value}: {ap:.2f} " for value, ap in tried.items())
+            print(name, *trials, f"-> {best_ap:.2f}", flush=True)
     return best
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("labels", "images", "nobody", "--model"):
+    for name in ("labels", "images", "--model"):
         parser.add_argument(name)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--size", type=int)
+    parser.add_argument("--refine", action=argparse.BooleanOptionalAction)
+    parser.add_argument("--rounds", type=int, default=1)
     args = parser.parse_args()
 
-    predictor = Predictor(args.model, precision="float32", min_score=0)
-    truth = labels.load(args.labels, args.images)
-    maps = [predictor.maps(photo.path) for photo in truth.photos]
-    run = partial(parse_all, predictor)
-    best = search(
-        lambda tried: 100 * coco_scores(truth, run(maps, tried))["AP"],
-        predictor.description.parser,
-        args.rounds,
-    )
+    remember_looks()
+    predictor = Predictor(args.model, refine=args.refine, size=args.size, min_score=0)
+    truth, description = labels.load(args.labels, args.images), predictor.description
+    photos = [images.read(photo.path) for photo in truth.photos]
+    run = partial(find_people, predictor, [(one, predictor.maps(one.pixels)) for one in photos])
+    start = description.refining.parser if predictor.refiner else description.parser
+    best = search(lambda tried: 100 * coco_scores(truth, run(tried))["AP"], start, args.rounds)
     print(best)
 
-    found = run(maps, best)
-    ghosts = run([predictor.maps(path) for path in images.find(args.nobody)], best)
+    found = run(best)
     for least in MIN_SCORES:
-        ap = coco_scores(truth, [poses[poses.scores >= least] for poses in found])["AP"]
-        count = sum((poses.scores >= least).sum() for poses in ghosts)
-        print(f"min_score {least}: AP {100 * ap:.2f}, {count} people in photos of nobody")
+        kept = [poses[poses.scores >= least] for poses in found]
+        pairs = zip(truth.photos, kept, strict=True)
+        ghosts = sum(is_ghost(pose.keypoints, photo) for photo, poses in pairs for pose in poses)
+        print(f"min_score {least}: AP {100 * coco_scores(truth, kept)['AP']:.2f}, {ghosts} ghosts")
 
 
 if __name__ == "__main__":

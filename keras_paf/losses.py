@@ -4,6 +4,7 @@ Each gives one value for every cell and channel. Keras multiplies those by the w
 `data.load`, which are 0 where nothing is known, and takes the mean.
 """
 
+from keras_paf.core.outputs import RefinerOutputs
 from keras_paf.pipeline import backend  # noqa: F401
 
 # isort: split
@@ -40,6 +41,14 @@ class FocalL2(keras.losses.Loss):
         return tf.stop_gradient(hardness) * tf.square(y_pred - y_true)
 
 
+@keras.saving.register_keras_serializable("keras_paf")
+class MaskedBinaryCrossentropy(keras.losses.Loss):
+    """Binary cross-entropy of logits, with a weight for each value."""
+
+    def call(self, y_true: tf.Tensor, y_pred: tf.Tensor) -> tf.Tensor:
+        return tf.nn.sigmoid_cross_entropy_with_logits(y_true, y_pred)
+
+
 BY_NAME = {
     "l2": MapPair(heatmaps=MaskedL2, pafs=MaskedL2),
     "l1": MapPair(heatmaps=MaskedL1, pafs=MaskedL1),
@@ -58,3 +67,12 @@ def for_outputs(model: keras.Model, name: str) -> list[keras.losses.Loss]:
         The losses, in the order of `model.outputs`.
     """
     return [getattr(BY_NAME[name], branch)() for _, branch in output_branches(model)]
+
+
+def for_refiner() -> dict[str, keras.losses.Loss]:
+    """A loss for each of a refiner's outputs, by name, to pass to `compile`."""
+    return RefinerOutputs(
+        place=keras.losses.CategoricalCrossentropy(from_logits=True),
+        shows=MaskedBinaryCrossentropy(),
+        person=MaskedBinaryCrossentropy(),
+    )._asdict()

@@ -19,6 +19,7 @@ from keras_paf import Poses, Skeleton
 ROOT = Path(__file__).parent.parent
 SOCCER = ROOT / "examples/soccer.jpg"
 SHARED = Path(os.environ.get("KERAS_PAF_DATA", ROOT.parent / "shared/data"))
+CASES = SHARED.parent / "cases"
 needs_data = pytest.mark.skipif(
     not SHARED.is_dir(), reason="real labels are absent; set KERAS_PAF_DATA"
 )

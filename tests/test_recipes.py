@@ -5,12 +5,13 @@ import importlib
 import cv2
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 import keras_paf
 from keras_paf import labels, models
 from keras_paf.labels.types import Individual
 from tests.helpers import ROOT, SOCCER, tiny_network
-from training import fine_tune, light_coco, paper
+from training import fine_tune, light_coco, paper, refiner_coco
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +69,32 @@ def test_the_light_recipe(players, tmp_path):
     }
     best = light_coco.train(players, tmp_path, players, start="scratch", **small)
     assert keras_paf.load_model(best).name == "mobilenet_v2"
+
+
+@pytest.mark.slow
+def test_the_refiners_recipe(players, tmp_path):
+    block = {f"attention.attention.{part}": (384, 384) for part in ("query", "key", "value")}
+    block |= {"attention.output.dense": (384, 384), "mlp.fc1": (1536, 384), "mlp.fc2": (384, 1536)}
+    layers = {
+        f"encoder.layer.0.{name}": shape
+        for name, shape in {**block, "norm1": (384,), "norm2": (384,)}.items()
+    }
+    layers["embeddings.patch_embeddings.projection"] = (384, 3, 14, 14)
+    shapes = {"embeddings.cls_token": (1, 1, 384), "embeddings.position_embeddings": (1, 1370, 384)}
+    shapes |= {f"encoder.layer.0.layer_scale{n}.lambda1": (384,) for n in (1, 2)}
+    for name, shape in layers.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    random = np.random.default_rng(0)
+    tensors = {
+        name: random.normal(0, 0.02, shape).astype(np.float32) for name, shape in shapes.items()
+    }
+    save_file(tensors, tmp_path / "dino")
+    tiny_network(keras_paf.skeletons.COCO).save(tmp_path / "tiny.keras")
+    options = f"--val {players} --model {tmp_path}/tiny.keras --dinov2 {tmp_path}/dino"
+    options += " --depth 1 --batch-size 2 --epochs 1 --steps 2"
+    refiner_coco.main([players, str(tmp_path / "run"), *options.split()])
+    trained = keras_paf.load_model(tmp_path / "run/refiner.keras").get_layer("block0_fc1").kernel
+    assert 0 < np.abs(trained - tensors["encoder.layer.0.mlp.fc1.weight"].T).max() < 1e-3
 
 
 @pytest.mark.slow

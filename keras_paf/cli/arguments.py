@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 Commands = Any  # argparse keeps this type private.
@@ -9,7 +10,7 @@ Commands = Any  # argparse keeps this type private.
 # A command's function may return the number of inputs that failed while the rest were done.
 Run = Callable[[argparse.Namespace], int | None]
 
-SELECTION = ("size", "min_score", "max_people")
+SELECTION = ("refine", "size", "min_score", "max_people")
 PREDICTOR = (*SELECTION, "scales", "mirror", "device", "precision")
 
 
@@ -19,9 +20,17 @@ def add_command(commands: Commands, name: str, run: Run) -> argparse.ArgumentPar
     return parser
 
 
-def add_selection(parser: argparse.ArgumentParser, kinds: str = "a .keras file") -> Any:
+def add_selection(
+    parser: argparse.ArgumentParser, kinds: str = "a .keras file or a run's folder"
+) -> Any:
     group = parser.add_argument_group("model")
     group.add_argument("--model", help=f"{kinds} (default: the bundled model)")
+    group.add_argument(
+        "--refine",
+        action=argparse.BooleanOptionalAction,
+        help="look again at each person (default: if the model comes with a refiner)",
+    )
+    group.add_argument("--refiner", dest="refine", metavar="FILE", help="look with this refiner")
     group.add_argument("--size", type=int, help="the photo's long side as the network sees it")
     group.add_argument("--min-score", type=float, help="the least score of a person, 0 to 1")
     group.add_argument("--max-people", type=int, help="keep only this many, best first")
@@ -29,7 +38,7 @@ def add_selection(parser: argparse.ArgumentParser, kinds: str = "a .keras file")
 
 
 def add_predictor(parser: argparse.ArgumentParser) -> None:
-    group = add_selection(parser, "a .keras or .onnx file, or a serving folder")
+    group = add_selection(parser, "a .keras or .onnx file, or a run's or a serving folder")
     group.add_argument("--scales", type=float, nargs="+", help="multiples of the size to average")
     group.add_argument("--mirror", action="store_true", help="also average the mirrored photo")
     group.add_argument("--device", choices=["cpu", "gpu"])
@@ -43,3 +52,9 @@ def add_skeleton(parser: argparse.ArgumentParser) -> None:
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     """The options that the user set. The rest keep the library's defaults."""
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def model_files(args: argparse.Namespace) -> list[Path]:
+    """The files of the model and the refiner, which no output may replace."""
+    named = [Path(one) for one in (args.model, args.refine) if isinstance(one, str)]
+    return [*named, *(file for folder in named for file in folder.glob("*"))]

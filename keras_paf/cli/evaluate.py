@@ -10,6 +10,7 @@ from keras_paf.cli.arguments import (
     add_predictor,
     add_skeleton,
     given,
+    model_files,
 )
 from keras_paf.core.errors import InputError
 from keras_paf.core.files import protect_inputs, write_json
@@ -35,7 +36,7 @@ def evaluate(args: argparse.Namespace) -> None:
     is_tracks, options = args.labels.lower().endswith(".txt"), given(args, *PREDICTOR)
     if misplaced := for_photos if is_tracks else for_tracks:
         raise InputError(f"--{min(misplaced)} does not apply to labels such as {args.labels}")
-    inputs = list(given(args, "labels", "images", "model", "skeleton").values())
+    inputs = [*given(args, "labels", "images", "skeleton").values(), *model_files(args)]
     if is_tracks:
         protect_inputs(inputs, [args.json])
         scores = metrics.evaluate_tracks(

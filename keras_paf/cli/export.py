@@ -10,6 +10,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("out", help="OUT.onnx, or a serving folder, which gets its next version")
     parser.add_argument("--calibrate", metavar="DIR", help="typical photos, for an 8-bit ONNX file")
     parser.add_argument("--max-pixels", type=int, help="the server's limit (default: 64000000)")
+    parser.add_argument(
+        "--precision", choices=["float32"], help="for an ONNX file's refiner (8 bits)"
+    )
     add_selection(parser)
 
     parser = add_command(commands, "convert", convert)
@@ -22,7 +25,9 @@ def export(args: argparse.Namespace) -> None:
     from keras_paf import exporting
 
     print(
-        exporting.export(args.model, args.out, **given(args, *SELECTION, "calibrate", "max_pixels"))
+        exporting.export(
+            args.model, args.out, **given(args, *SELECTION, "calibrate", "max_pixels", "precision")
+        )
     )
 
 

@@ -71,11 +71,10 @@ class Job:
     def _do_photo(self, source: Source) -> Poses | Exception:
         path = Path(str(source.given))
         try:
-            maps = self.predictor.maps(path)
-            poses = self.predictor.parse(maps)
+            poses = self.predictor(path)
             if drawn := self.outputs.drawn(source):
-                show = self.outputs.show
-                picture = draw(path, poses, maps=maps, show=show) if show else draw(path, poses)
+                maps = self.predictor.maps(path) if self.outputs.show else None
+                picture = draw(path, poses, maps=maps, show=self.outputs.show or "heatmaps")
                 images.write(drawn, picture)
             self._write_frame_files(source, poses)
         except (InputError, OSError) as error:

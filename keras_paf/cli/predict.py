@@ -3,7 +3,14 @@
 import argparse
 from pathlib import Path
 
-from keras_paf.cli.arguments import PREDICTOR, Commands, add_command, add_predictor, given
+from keras_paf.cli.arguments import (
+    PREDICTOR,
+    Commands,
+    add_command,
+    add_predictor,
+    given,
+    model_files,
+)
 
 FILES = {
     "json": "one JSON list, with an entry for each photo or frame",
@@ -41,6 +48,6 @@ def predict(args: argparse.Namespace) -> int:
 
     outputs = Outputs(given(args, *FILES), **given(args, *FOLDERS, "show"))
     sources = find_sources(args.inputs, outputs)
-    outputs.check(sources, also_read=[args.model] if args.model else [])
+    outputs.check(sources, also_read=model_files(args))
     predictor = Predictor(args.model, **given(args, *PREDICTOR))
     return Job(predictor, outputs, smooth=not args.no_smooth).run(sources)

@@ -16,6 +16,7 @@ RUN_OPTIONS = (
     "learning_rate",
     "loss",
     "mixed_precision",
+    "refine",
 )
 
 
@@ -45,6 +46,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--batch-size", type=int, help="default: 8")
     parser.add_argument("--learning-rate", type=float, help="the peak of the schedule")
     parser.add_argument("--loss", help="l2 (default), l1 or focal")
+    parser.add_argument("--refine", action="store_true", help="then train a refiner too")
     parser.add_argument("--mixed-precision", action="store_true")
     add_skeleton(parser)
     _add_view_options(parser)

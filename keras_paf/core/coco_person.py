@@ -5,6 +5,7 @@ NAMES = tuple(
     left_elbow right_elbow left_wrist right_wrist left_hip right_hip
     left_knee right_knee left_ankle right_ankle""".split()
 )
+LIMB_JOINTS = NAMES[5:]  # The twelve that most human skeletons share.
 
 # COCO's own edges, then nose to each shoulder, which holds a head on when its ears are hidden.
 _LIMBS = """left_ankle-left_knee left_knee-left_hip right_ankle-right_knee right_knee-right_hip

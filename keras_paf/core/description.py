@@ -14,6 +14,26 @@ from keras_paf.core.versions import migrate
 FORMAT_VERSION = 2
 DEFAULT_SIZE = 512
 MAX_SIZE = 4096
+MOST_CANDIDATES = 1000  # Bounds the second pass's work on any photo.
+
+
+@dataclass(frozen=True)
+class RefiningConfig:
+    """A model's settings when a second pass follows, in place of those that it has alone.
+
+    Attributes:
+        by_default: Whether the bundled refiner follows this model without being asked.
+        size: The photo's long side in the first pass, if it is not the model's own.
+        min_score: The least final score of a person.
+        candidate_score: The least score from the parser that earns a second look.
+        parser: Thresholds that may favour recall, since the refiner weeds out ghosts.
+    """
+
+    by_default: bool = False
+    size: int | None = None
+    min_score: float = 0.2
+    candidate_score: float = 0.15
+    parser: ParserConfig = dataclasses.field(default_factory=ParserConfig)
 
 
 @dataclass(frozen=True)
@@ -29,6 +49,7 @@ class Description:
         background: Whether the heatmaps end with a channel for "no joint".
         min_score, max_people: Which people are reported, unless told otherwise.
         parser: The parser's thresholds for this network's maps.
+        refining: The settings when a second pass follows.
     """
 
     skeleton: Skeleton
@@ -42,6 +63,7 @@ class Description:
     min_score: float = 0.25
     max_people: int = 100
     parser: ParserConfig = dataclasses.field(default_factory=ParserConfig)
+    refining: RefiningConfig = RefiningConfig()
 
     def __post_init__(self) -> None:
         require_positive(max_people=self.max_people, stride=self.stride, multiple=self.multiple)
@@ -68,15 +90,32 @@ class Description:
         return tuple(round(mean) for mean in self.pixel_mean)
 
     def override(self, **options: Any) -> "Description":
-        """A copy with the options that are not None."""
+        """A copy with the options that are not None. A size or least score is for both modes."""
         given = {name: value for name, value in options.items() if value is not None}
-        return dataclasses.replace(self, **given)
+        changed = dataclasses.replace(self, **given)
+        shared = {name: getattr(changed, name) for name in ("size", "min_score") if name in given}
+        return changed.with_refining(**shared) if shared else changed
+
+    def with_refining(self, **changes: Any) -> "Description":
+        return dataclasses.replace(self, refining=dataclasses.replace(self.refining, **changes))
+
+    def for_candidates(self) -> "Description":
+        """The first pass as it runs ahead of a second: it reports everyone worth a look."""
+        refining = self.refining
+        return dataclasses.replace(
+            self,
+            size=refining.size or self.size,
+            parser=refining.parser,
+            min_score=refining.candidate_score,
+            max_people=MOST_CANDIDATES,
+        )
 
     def to_json(self) -> str:
         content = {
             **vars(self),
             "skeleton": self.skeleton.to_dict(),
             "parser": self.parser._asdict(),
+            "refining": {**vars(self.refining), "parser": self.refining.parser._asdict()},
         }
         return json.dumps({"format_version": FORMAT_VERSION, **content})
 
@@ -87,7 +126,8 @@ class Description:
         content["skeleton"] = Skeleton.from_dict(content["skeleton"])
         content["pixel_mean"] = tuple(content["pixel_mean"])
         content["parser"] = ParserConfig(**content["parser"])
-        return cls(**content)
+        refining = {**content["refining"], "parser": ParserConfig(**content["refining"]["parser"])}
+        return cls(**{**content, "refining": RefiningConfig(**refining)})
 
 
 def _add_parser(content: dict[str, Any]) -> dict[str, Any]:
@@ -104,4 +144,4 @@ def _add_parser(content: dict[str, Any]) -> dict[str, Any]:
         "pull_floor": 0.01,
         "joint_floor": 0.2,
     }
-    return {**content, "parser": parser}
+    return {**content, "parser": parser, "refining": {"parser": parser}}

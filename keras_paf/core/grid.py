@@ -6,7 +6,12 @@ These use operators only, so that numbers, NumPy arrays and TensorFlow tensors a
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 JPEG_REDUCTIONS = (1, 2, 4, 8)
+# For a second pass, a JPEG keeps this many times the first pass's pixels along a side. The
+# smallest person that the network finds then still fills a crop.
+CROP_DETAIL = 3.5
 
 
 def rescale(position: Any, scale: Any) -> Any:
@@ -16,6 +21,11 @@ def rescale(position: Any, scale: Any) -> Any:
 
 def cell_to_pixel(cell: Any, stride: int) -> Any:
     return rescale(cell, stride)
+
+
+def centred(count: int, step: float) -> np.ndarray:
+    """The centres of `count` cells of `step` pixels, measured from the middle of them all."""
+    return (np.arange(count, dtype=np.float32) - (count - 1) / 2) * step
 
 
 def fitted_side(side: Any, long_side: Any, size: Any, maximum: Callable = max) -> Any:

@@ -1,7 +1,10 @@
 """What a joint's name says: which side it is on, and which other names mean the same."""
 
+import functools
 import re
 from collections.abc import Sequence
+
+import numpy as np
 
 _SIDES = {"left": "left", "l": "left", "right": "right", "r": "right"}
 _OTHER_SIDE = {"left": "right", "right": "left"}
@@ -80,3 +83,19 @@ def joint_sources(wanted: Sequence[str], given: Sequence[str]) -> list[tuple[int
         else:
             sources.append((-1, -1))
     return sources
+
+
+@functools.lru_cache(maxsize=16)
+def refiner_indices(model: tuple[str, ...], refiner: tuple[str, ...]) -> tuple[np.ndarray, ...]:
+    """How a model's joints and a refiner's are gathered from each other.
+
+    Returns:
+        For each of the refiner's joints, the model's counted from 1, or 0 for none. Then for each
+        of the model's joints, its place among the refiner's joints followed by the model's own.
+    """
+    to_refiner = [0 if joint is None else joint + 1 for joint in match_names(refiner, model)]
+    to_model = [
+        len(refiner) + own if joint is None else joint
+        for own, joint in enumerate(match_names(model, refiner))
+    ]
+    return np.array(to_refiner, np.int32), np.array(to_model, np.int32)

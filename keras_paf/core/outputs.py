@@ -14,6 +14,14 @@ class MapPair(NamedTuple):
     pafs: Any
 
 
+class RefinerOutputs(NamedTuple):
+    """The names of a refiner's outputs. `models.refiner` gives their shapes."""
+
+    place: Any
+    shows: Any
+    person: Any
+
+
 BRANCHES = MapPair._fields
 _OUTPUT_NAME = re.compile(rf"stage(\d+)_({'|'.join(BRANCHES)})")
 

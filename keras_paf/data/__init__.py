@@ -4,6 +4,7 @@ from keras_paf.pipeline import backend  # noqa: F401
 
 # isort: split
 from keras_paf.data.augment import Augmentation
+from keras_paf.data.crops import load_crops
 from keras_paf.data.pipeline import load
 from keras_paf.data.records import Records, write_records
 from keras_paf.data.sheet import sample_sheet
@@ -14,6 +15,7 @@ __all__ = [
     "Records",
     "TargetStyle",
     "load",
+    "load_crops",
     "make_targets",
     "sample_sheet",
     "write_records",

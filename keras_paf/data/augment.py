@@ -90,21 +90,26 @@ def random_view(
     margin = tf.minimum(0.4 * crop / zoom, image_size / 2)  # Spends few pixels on padding.
     centre = tf.clip_by_value(centre, margin, image_size - margin)
     mirrored = (flip < 0.5) & mirror
-    angle, hand = (2 * turn - 1) * math.radians(options.rotation), tf.where(mirrored, -1.0, 1.0)
-    linear = zoom * tf.stack(
-        [[hand * tf.cos(angle), -tf.sin(angle)], [hand * tf.sin(angle), tf.cos(angle)]]
-    )
-    return View(_affine(linear, (crop - 1) / 2 - tf.linalg.matvec(linear, centre)), zoom, mirrored)
+    linear = zoom * turning((2 * turn - 1) * math.radians(options.rotation), mirrored)
+    return View(affine(linear, (crop - 1) / 2 - tf.linalg.matvec(linear, centre)), zoom, mirrored)
 
 
-def take_pixels(file: tf.Tensor, image_size: tf.Tensor, view: View, crop: int) -> tf.Tensor:
-    """Float pixels (crop, crop, 3). A large photo is first shrunk as `predict` shrinks it."""
+def turning(angle: tf.Tensor, mirrored: tf.Tensor) -> tf.Tensor:
+    """The 2x2 matrix that mirrors x if asked, and then rotates."""
+    hand, cos, sin = tf.where(mirrored, -1.0, 1.0), tf.cos(angle), tf.sin(angle)
+    return tf.stack([[hand * cos, -sin], [hand * sin, cos]])
+
+
+def take_pixels(
+    file: tf.Tensor, image_size: tf.Tensor, view: View, crop_size: tuple[int, int]
+) -> tf.Tensor:
+    """Float pixels (height, width, 3). A large photo is first shrunk as `predict` shrinks it."""
     needed = tf.maximum(tf.cast(image_size * view.zoom, tf.int32), 1)
     image_size = tf.cast(image_size, tf.int32)
     decoded = decode.decode(file, tf.reduce_max(image_size), tf.reduce_max(needed))
     pooled, span = resize.pool(decoded, image_size, needed)
-    pixels = _warp(pooled, view.matrix @ _resizing(span), crop, "BILINEAR", GREY)
-    return tf.cast(tf.ensure_shape(pixels, [crop, crop, 3]), tf.float32)
+    pixels = _warp(pooled, view.matrix @ _resizing(span), crop_size, "BILINEAR", GREY)
+    return tf.cast(tf.ensure_shape(pixels, [*crop_size[::-1], 3]), tf.float32)
 
 
 def take_mask(
@@ -116,7 +121,7 @@ def take_mask(
         mask = tf.io.decode_png(file, 1)
         to_photo = _resizing(image_size / tf.cast(resize.size_of(mask), tf.float32))
         to_cells = _resizing(tf.fill([2], 1 / stride))
-        return _warp(mask, to_cells @ view.matrix @ to_photo, cells, "NEAREST", 0.0) > 0
+        return _warp(mask, to_cells @ view.matrix @ to_photo, (cells, cells), "NEAREST", 0.0) > 0
 
     return tf.cond(file == b"", lambda: tf.zeros([cells, cells, 1], tf.bool), warp)
 
@@ -138,18 +143,20 @@ def recolour(pixels: tf.Tensor, strength: float, seed: tf.Tensor) -> tf.Tensor:
 
 
 def _resizing(scale: tf.Tensor) -> tf.Tensor:
-    return _affine(tf.linalg.diag(scale), grid.rescale(0.0, scale))
+    return affine(tf.linalg.diag(scale), grid.rescale(0.0, scale))
 
 
-def _affine(linear: tf.Tensor, shift: tf.Tensor) -> tf.Tensor:
+def affine(linear: tf.Tensor, shift: tf.Tensor) -> tf.Tensor:
     return tf.concat([tf.concat([linear, shift[:, None]], axis=1), [[0.0, 0.0, 1.0]]], axis=0)
 
 
-def _warp(image: tf.Tensor, matrix: tf.Tensor, side: int, method: str, fill: float) -> tf.Tensor:
+def _warp(
+    image: tf.Tensor, matrix: tf.Tensor, size: tuple[int, int], method: str, fill: float
+) -> tf.Tensor:
     return tf.raw_ops.ImageProjectiveTransformV3(
         images=image[None],
         transforms=tf.reshape(tf.linalg.inv(matrix), [1, 9])[:, :8],
-        output_shape=[side, side],
+        output_shape=size[::-1],
         fill_value=fill,
         interpolation=method,
     )[0]

@@ -169,7 +169,7 @@ class _Sampler:
             )
         else:
             view = views.whole_view(image_size, description.size)
-        pixels = views.take_pixels(photo["image"], image_size, view, crop)
+        pixels = views.take_pixels(photo["image"], image_size, view, (crop, crop))
         if options and options.colour:
             pixels = views.recolour(pixels, options.colour, seed + 1)
 

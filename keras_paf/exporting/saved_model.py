@@ -10,11 +10,13 @@ from keras_paf.core.description import Description
 from keras_paf.core.errors import InputError
 from keras_paf.core.files import atomic, version_numbers
 from keras_paf.core.outputs import BRANCHES
-from keras_paf.core.parts import NETWORK, PARSER
+from keras_paf.core.parts import NETWORK, PARSER, REFINER
 from keras_paf.exporting import warmup
-from keras_paf.exporting.saved_model_reader import DESCRIPTION_FILE
-from keras_paf.models.freezing import frozen_network
-from keras_paf.pipeline import chain, decode, resize
+from keras_paf.exporting.saved_model_reader import DESCRIPTION_FILE, REFINER_DESCRIPTION_FILE
+from keras_paf.inference.pairing import require_shared_joints
+from keras_paf.models.freezing import frozen_network, frozen_refiner
+from keras_paf.models.refiner_layers import describe_refiner
+from keras_paf.pipeline import chain, decode, resize, second_pass
 from keras_paf.pipeline.chain import PIXELS, People
 from keras_paf.pipeline.parser import parser_function
 
@@ -22,10 +24,16 @@ IMAGES = tf.TensorSpec([None], tf.string, name="images")
 PHOTOS_AT_ONCE = 4
 
 
-def write(model: keras.Model, description: Description, folder: Path, max_pixels: int) -> Path:
+def write(
+    model: keras.Model,
+    description: Description,
+    refiner: keras.Model | None,
+    folder: Path,
+    max_pixels: int,
+) -> Path:
     if (folder / "saved_model.pb").exists():
         raise InputError(f"{folder}: it is one version; name the serving folder above it")
-    module = Served(model, description, max_pixels)
+    module = Served(model, description, refiner, max_pixels)
     signatures = {
         "serving_default": module.from_files,
         "pixels": module.from_pixels,
@@ -38,22 +46,40 @@ def write(model: keras.Model, description: Description, folder: Path, max_pixels
         tf.saved_model.save(module, str(scratch), signatures, options)
         (scratch / DESCRIPTION_FILE).parent.mkdir()
         (scratch / DESCRIPTION_FILE).write_text(description.to_json())
+        if refiner is not None:
+            (scratch / REFINER_DESCRIPTION_FILE).write_text(describe_refiner(refiner).to_json())
         warmup.write(scratch, min(description.size, int(max_pixels**0.5)))
     return version
 
 
 class Served(tf.Module):
-    """The signatures. All call one network function, so the weights are stored once."""
+    """The signatures. All call the same functions, so the weights are stored once."""
 
-    def __init__(self, model: keras.Model, description: Description, max_pixels: int) -> None:
+    def __init__(
+        self,
+        model: keras.Model,
+        description: Description,
+        refiner: keras.Model | None,
+        max_pixels: int,
+    ) -> None:
         super().__init__()
+        # `saved_model_reader` finds the two networks by these attributes' names.
         self.network = frozen_network(model)
-        self._parts = {NETWORK: self.network, PARSER: parser_function(description)}
+        parts, refiner_description = (
+            {NETWORK: self.network, PARSER: parser_function(description)},
+            None,
+        )
+        if refiner is not None:
+            refiner_description = describe_refiner(refiner)
+            require_shared_joints(description.skeleton, refiner_description.skeleton)
+            self.refiner = frozen_refiner(refiner)
+            parts |= {REFINER: self.refiner, **second_pass.functions(refiner_description)}
+        self._pipeline = chain.Pipeline(parts, description, refiner_description)
         self._description, self._max_pixels = description, max_pixels
 
     @tf.function(input_signature=[IMAGES], autograph=False)
     def from_files(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
-        size = self._description.size
+        size = self._pipeline.least_decoded
         return self._people(
             images, lambda file: decode.decode_upright(file, size, self._max_pixels)
         )
@@ -65,7 +91,7 @@ class Served(tf.Module):
     @tf.function(input_signature=[PIXELS], autograph=False)
     def maps(self, pixels: tf.Tensor) -> dict[str, tf.Tensor]:
         def one(photo: tf.Tensor) -> list[tf.Tensor]:
-            maps, scale = chain.find_maps(*self._with_size(photo), self._parts, self._description)
+            maps, scale = self._pipeline.find_maps(*self._with_size(photo))
             return [maps.heatmaps[0], maps.pafs[0], scale * self._description.stride]
 
         results = tf.map_fn(one, pixels, fn_output_signature=[tf.float32] * 3)
@@ -84,8 +110,7 @@ class Served(tf.Module):
         """Each photo goes through alone, so its people don't depend on its batch."""
 
         def one(item: tf.Tensor) -> People:
-            pixels, image_size = read(item)
-            people = chain.find_people(pixels, image_size, self._parts, self._description)
+            people = self._pipeline.find_people(*read(item))
             return _with_rows(people, lambda rows: _padded(rows, self._description.max_people))
 
         types = People(tf.float32, tf.float32, tf.float32, tf.int32)

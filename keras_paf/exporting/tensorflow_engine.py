@@ -1,7 +1,6 @@
 """The TensorFlow path: live Keras models, SavedModels and GPUs."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import keras
@@ -10,37 +9,66 @@ import tensorflow as tf
 
 from keras_paf.core.description import Description
 from keras_paf.core.errors import InputError
-from keras_paf.core.parts import NETWORK, PARSER
-from keras_paf.exporting.saved_model_reader import read_network
-from keras_paf.models import describe, load_model
-from keras_paf.models.freezing import frozen_network, live_network
+from keras_paf.core.parts import NETWORK, PARSER, REFINER
+from keras_paf.core.refiner_description import RefinerDescription
+from keras_paf.exporting.saved_model_reader import read_network, read_refiner
+from keras_paf.models import describe
+from keras_paf.models.freezing import frozen_network, frozen_refiner, live_network, live_refiner
+from keras_paf.models.loading import open_network, open_refiner
+from keras_paf.models.refiner_layers import describe_refiner
+from keras_paf.pipeline import second_pass
 from keras_paf.pipeline.parser import parser_function
 
 
-class TensorFlowEngine:
+class TensorFlowParts:
+    """Runs functions by their names in `core.parts`."""
+
+    def __init__(self, parts: Mapping[str, Callable], device: str | None) -> None:
+        self._parts, self._device = parts, device
+
+    def run(self, part: str, *inputs: np.ndarray) -> list[np.ndarray]:
+        # The other parts' many small steps are slower on a GPU.
+        with tf.device(self._device if part in (NETWORK, REFINER) else "cpu"):
+            return [output.numpy() for output in self._parts[part](*map(tf.constant, inputs))]
+
+
+class TensorFlowRefiner(TensorFlowParts):
+    def __init__(
+        self, network: Callable, description: RefinerDescription, device: str | None
+    ) -> None:
+        super().__init__({REFINER: network, **second_pass.functions(description)}, device)
+        self.description = description
+
+    @classmethod
+    def load(cls, refiner: keras.Model | Path | None, device: str) -> "TensorFlowRefiner":
+        model = open_refiner(refiner)
+        if model is refiner:
+            return cls(live_refiner(model), describe_refiner(model), device=None)
+        return cls(frozen_refiner(model), describe_refiner(model), device)
+
+    @property
+    def in_float32(self) -> "TensorFlowRefiner":
+        return self
+
+
+class TensorFlowEngine(TensorFlowParts):
     precision = "float32"
 
     def __init__(self, network: Callable, description: Description, device: str | None) -> None:
+        super().__init__({NETWORK: network, PARSER: parser_function(description)}, device)
         self.description = description
-        self._parts = {NETWORK: network, PARSER: parser_function(description)}
-        self._device = device
+        self.refiner: TensorFlowRefiner | None = None
 
     @classmethod
-    def load(cls, model: keras.Model | Path | None, device: str) -> "TensorFlowEngine":
+    def load(cls, given: keras.Model | Path | None, device: str) -> "TensorFlowEngine":
         if device == "gpu" and not tf.config.list_logical_devices("GPU"):
             raise InputError("TensorFlow sees no GPU; pip install 'tensorflow[and-cuda]'")
-        if isinstance(model, Path) and model.is_dir():
-            return cls(*read_network(model), device)
-        if isinstance(model, Path | None):
-            model = load_model(model)
-            return cls(frozen_network(model), describe(model), device)
-        # A live model runs where its weights are, and its results follow further training.
-        return cls(live_network(model), describe(model), device=None)
-
-    def run(self, part: str, *inputs: np.ndarray) -> list[np.ndarray]:
-        # The parser's many small steps are slower on a GPU.
-        with tf.device(self._device if part == NETWORK else "cpu"):
-            return [output.numpy() for output in self._parts[part](*map(tf.constant, inputs))]
-
-    def one_core(self) -> AbstractContextManager:
-        return nullcontext()  # TensorFlow shares one pool between all callers.
+        if isinstance(given, Path) and given.is_dir():
+            engine = cls(*read_network(given), device)
+            if refiner := read_refiner(given):
+                engine.refiner = TensorFlowRefiner(*refiner, device)
+            return engine
+        model = open_network(given)
+        if model is given:  # It runs where its weights are, and its results follow its training.
+            return cls(live_network(model), describe(model), device=None)
+        return cls(frozen_network(model), describe(model), device)

@@ -9,7 +9,9 @@ import tensorflow as tf
 from keras_paf.core.errors import TrainingDiverged
 from keras_paf.core.files import PathLike
 from keras_paf.data.pipeline import Sources, open_all
+from keras_paf.data.records import Records
 from keras_paf.inference import Predictor
+from keras_paf.inference.pairing import Model
 from keras_paf.labels import Labels
 from keras_paf.metrics.coco import coco_scores
 from keras_paf.results.drawing import draw
@@ -34,33 +36,44 @@ class AveragePrecision(keras.callbacks.Callback):
     Args:
         records: The validation set. Several sets count by their number of photos.
         log_dir: Where to write a few photos with their people and heatmaps, for TensorBoard.
+        network: When it is a refiner that is being trained, the PAF network that it follows.
     """
 
-    def __init__(self, records: Sources, log_dir: PathLike | None = None) -> None:
+    def __init__(
+        self, records: Sources, log_dir: PathLike | None = None, network: Model = None
+    ) -> None:
         super().__init__()
-        self.sets = [part for part in open_all(records) if any(part.joint_counts)]
+        self.network = network
+        self.sets = open_all(records)
         self.writer = tf.summary.create_file_writer(str(log_dir)) if log_dir else None
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         # Early people have low scores, and AP should show that they are improving.
-        predictor = Predictor(self.model, min_score=0)
-        totals = dict.fromkeys(("AP", "AP50", "AR50"), 0.0)
-        for records in self.sets:
-            photos, found = [], []
-            for photo, file in records.photos():
-                photos.append(photo)
-                found.append(predictor(file))
-            scores = coco_scores(Labels(records.skeleton, photos), found)
-            for name in totals:
-                totals[name] += (scores[name] or 0) * len(records) / sum(map(len, self.sets))
-        logs.update({f"val_{name}": total for name, total in totals.items()})
-        if self.writer and self.sets:
-            self._write_pictures(Predictor(self.model), epoch)
+        scores = average_precision(self._predictor(min_score=0), self.sets)
+        logs.update({f"val_{name}": score for name, score in scores.items()})
+        if self.writer:
+            self._write_pictures(self._predictor(), epoch)
+
+    def _predictor(self, min_score: float | None = None) -> Predictor:
+        if self.network is None:
+            return Predictor(self.model, refine=False, min_score=min_score)
+        return Predictor(self.network, refine=self.model, min_score=min_score)
 
     def _write_pictures(self, predictor: Predictor, epoch: int) -> None:
         with self.writer.as_default(step=epoch):  # type: ignore[union-attr]
             for number, (_, file) in zip(range(PICTURES), self.sets[0].photos(), strict=False):
                 maps = predictor.maps(file)
-                tf.summary.image(
-                    f"photo {number}", draw(file, predictor.parse(maps), maps=maps)[None]
-                )
+                tf.summary.image(f"photo {number}", draw(file, predictor(file), maps=maps)[None])
+
+
+def average_precision(predictor: Predictor, sets: list[Records]) -> dict[str, float]:
+    """AP, AP50 and AR50. Sets with labelled joints count by their number of photos."""
+    labelled = [records for records in sets if any(records.joint_counts)]
+    totals = dict.fromkeys(("AP", "AP50", "AR50"), 0.0)
+    for records in labelled:
+        photos = [photo for photo, _ in records.photos()]
+        found = list(predictor.stream(file for _, file in records.photos()))
+        scores = coco_scores(Labels(records.skeleton, photos), found)
+        for name in totals:
+            totals[name] += (scores[name] or 0) * len(records) / sum(map(len, labelled))
+    return totals

@@ -12,9 +12,11 @@ import keras
 from keras_paf.core.errors import MALFORMED, InputError, error_context
 from keras_paf.core.files import read_json, write_json
 from keras_paf.core.versions import migrate
+from keras_paf.inference.pairing import RUN_MODEL, RUN_STATE
 from keras_paf.models.loading import load_model, save_model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+DATA_KEYS = ("skeleton", "records", "val")  # The part of a recipe that a later refiner shares.
 
 
 class RunFolder(keras.callbacks.Callback):
@@ -22,13 +24,17 @@ class RunFolder(keras.callbacks.Callback):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self.path, self.best_model = path, path / "model.keras"
-        self._file = path / "run.json"
+        self.path, self.best_model = path, path / RUN_MODEL
+        self._file = path / RUN_STATE
         self.state: dict[str, Any] = {}
 
     @contextmanager
-    def claimed(self, recipe: dict[str, Any]) -> Iterator[None]:
-        """Take a new folder, or one in which the same recipe was cut short."""
+    def claimed(self, recipe: dict[str, Any], to_extend: bool = False) -> Iterator[None]:
+        """Take a new folder, or one in which the same recipe was cut short.
+
+        Args:
+            to_extend: Also take a finished run on the same data, to add to it.
+        """
         recipe = json.loads(json.dumps(recipe))
         ours = self._file.exists() or not any(p.name != ".lock" for p in self.path.glob("*"))
         if self.path.is_file() or not ours:
@@ -40,9 +46,15 @@ class RunFolder(keras.callbacks.Callback):
         except filelock.Timeout:
             raise InputError(f"{self.path}: another run is going on in it") from None
         try:
-            self.state = {"format_version": FORMAT_VERSION, "recipe": recipe, "history": []}
+            self.state = {
+                "format_version": FORMAT_VERSION,
+                "recipe": recipe,
+                "history": [],
+                "finished": False,
+                "refiner": None,
+            }
             if self._file.exists():
-                self._take_over(recipe)
+                self._take_over(recipe, to_extend)
             yield
         finally:
             lock.release()
@@ -51,39 +63,50 @@ class RunFolder(keras.callbacks.Callback):
     def history(self) -> list[dict[str, float]]:
         return self.state["history"]
 
+    def record(self, **changes: Any) -> None:
+        self.state |= changes
+        write_json(self._file, self.state, indent=2)
+
     def resumed_model(self) -> keras.Model | None:
         return load_model(self._checkpoint(), compile=True) if self.history else None
 
     def on_train_begin(self, logs: Any = None) -> None:
-        write_json(self._file, self.state, indent=2)
+        self.record()
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         # On a tie, as when AP is still 0, the later model is the better one.
         if all(logs["val_AP"] >= earlier["val_AP"] for earlier in self.history):
             # The same layers, without the optimiser's state, which would triple the file.
             save_model(
-                keras.Model(self.model.input, self.model.outputs, name=self.model.name),
+                keras.Model(self.model.input, self.model.output, name=self.model.name),
                 self.best_model,
             )
         self.history.append({name: float(value) for name, value in logs.items()})
         save_model(self.model, self._checkpoint())
-        write_json(self._file, self.state, indent=2)
+        self.record()
         for old in (*self.path.glob("checkpoint-*.keras"), *self.path.glob(".partial-*")):
             if old != self._checkpoint():
                 old.unlink()
 
-    def _take_over(self, recipe: dict[str, Any]) -> None:
+    def _take_over(self, recipe: dict[str, Any], to_extend: bool) -> None:
         with error_context(self.path, *MALFORMED):
-            state = migrate(read_json(self._file), FORMAT_VERSION)
+            state = migrate(read_json(self._file), FORMAT_VERSION, [_add_ending])
             if not state["history"]:  # It saved nothing, so nothing can be lost.
                 return
-            if changed := [key for key in recipe if recipe[key] != state["recipe"].get(key)]:
+            keys = DATA_KEYS if to_extend and state["finished"] else recipe
+            if changed := [key for key in keys if recipe[key] != state["recipe"].get(key)]:
                 raise InputError(
                     f"it holds a run with other {', '.join(changed)}; name a new folder"
                 )
-            if len(state["history"]) >= recipe["epochs"]:
+            if state["finished"] and not to_extend:
                 raise InputError("it holds a finished run; name a new folder")
         self.state = state
 
     def _checkpoint(self) -> Path:
         return self.path / f"checkpoint-{len(self.history)}.keras"
+
+
+def _add_ending(state: dict[str, Any]) -> dict[str, Any]:
+    """A version 1 run was finished with its last epoch, and had no refiner."""
+    finished = len(state["history"]) >= state["recipe"]["epochs"]
+    return {**state, "finished": finished, "refiner": None}

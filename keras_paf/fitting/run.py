@@ -2,9 +2,8 @@
 
 import dataclasses
 import hashlib
-import sys
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import keras
 import numpy as np
@@ -16,11 +15,14 @@ from keras_paf.core.files import PathLike
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.data.pipeline import Sources, known_joints, open_all, samples
 from keras_paf.data.records import MANIFEST
-from keras_paf.fitting.callbacks import AveragePrecision, StopOnNaN
+from keras_paf.fitting.callbacks import AveragePrecision
 from keras_paf.fitting.folder import RunFolder
+from keras_paf.fitting.loop import fit_in_folder
+from keras_paf.fitting.refining import add_refiner, try_bundled_refiner
 from keras_paf.fitting.settings import TrainOptions, TrainSettings
 from keras_paf.fitting.sizing import choose_size_and_crop
 from keras_paf.fitting.starts import compile_for, starting_model
+from keras_paf.inference.pairing import RUN_REFINER
 
 FEWEST_STEPS = 80  # An epoch's. A pass over a small set is too short to be worth validating.
 
@@ -31,6 +33,7 @@ def train(
     val: Sources | None = None,
     *,
     skeleton: Skeleton | PathLike | None = None,
+    refine: bool = False,
     verbose: bool = True,
     **options: Unpack[TrainOptions],
 ) -> Path:
@@ -43,11 +46,13 @@ def train(
         out: The run's folder.
         val: Records to validate on. By default, a seeded tenth of `records` is held out.
         skeleton: The model's skeleton. By default, that of the first records.
+        refine: Then train a refiner, for as many steps. A finished run can be given one.
         verbose: Print the settings and the progress.
         **options: The fields of `TrainSettings`.
 
     Returns:
-        The path of the best model by validation AP.
+        What to pass as `model`: the best model's file by validation AP, or the run's folder
+        if its refiner helps.
 
     Raises:
         InputError: The records or an option can't be used, or `out` holds something else.
@@ -70,41 +75,40 @@ def train(
         "val": _marks(val_sets),
     }
 
+    def new_model() -> keras.Model:
+        model, rate = starting_model(skeleton, settings)
+        compile_for(model, rate, settings)
+        return model
+
+    def batches(model: keras.Model, seed: int) -> tf.data.Dataset:
+        crop, augment = int(settings.crop or 0), settings.augmentation
+        return data.load(
+            sets,
+            model,
+            batch_size=settings.batch_size,
+            crop=crop,
+            augment=augment,
+            seed=seed,
+            repeat=True,
+        )
+
     folder = RunFolder(Path(out))
-    with folder.claimed(recipe):
-        done, steps = len(folder.history), int(settings.steps_per_epoch or 0)
-        keras.utils.set_random_seed(settings.seed)
-        with _strategy().scope():
-            model = folder.resumed_model()
-            if model is None:
-                model, rate = starting_model(skeleton, settings)
-                compile_for(model, rate, settings.epochs * steps, settings.loss)
+    with folder.claimed(recipe, to_extend=refine and not Path(out, RUN_REFINER).exists()):
         if verbose:
             print(
                 f"{sum(map(len, sets))} photos, {sum(map(len, val_sets))} more to validate on. "
                 f"Size {settings.size}, crops of {settings.crop}, mirrored: {mirrored}."
                 + (f" No partner for {', '.join(skeleton.unpaired)}." if skeleton.unpaired else "")
-                + (f" Resuming after step {int(model.optimizer.iterations)}." if done else "")
             )
-        # A resumed run should not see its first samples again.
-        batches = _batches(sets, model, settings, settings.seed + done)
-        logs = folder.path / "logs"
-        callbacks = [
-            StopOnNaN(),
-            AveragePrecision(val_sets, logs / "validation"),
-            keras.callbacks.TensorBoard(logs, write_graph=False),
-            folder,
-        ]
-        model.fit(
-            batches,
-            epochs=settings.epochs,
-            initial_epoch=done,
-            steps_per_epoch=steps,
-            callbacks=callbacks,
-            shuffle=False,
-            verbose=_verbosity(verbose),
-        )
-    return folder.best_model
+        if not folder.state["finished"]:
+            logs = folder.path / "logs"
+            validation = AveragePrecision(val_sets, logs / "validation")
+            fit_in_folder(folder, new_model, batches, validation, logs, settings, verbose)
+            try_bundled_refiner(folder, skeleton, val_sets, verbose)
+            folder.record(finished=True)
+        if refine:
+            add_refiner(folder, recipe, skeleton, sets, val_sets, settings, verbose)
+    return folder.path if refine and folder.state["refiner"]["in_use"] else folder.best_model
 
 
 def preview(records: Sources, **options: Unpack[TrainOptions]) -> np.ndarray:
@@ -115,17 +119,6 @@ def preview(records: Sources, **options: Unpack[TrainOptions]) -> np.ndarray:
     crop, augmentation = int(settings.crop or 0), settings.augmentation
     dataset = samples(sets, description, crop, augmentation, seed=settings.seed, repeat=True)
     return data.sample_sheet(dataset, description)
-
-
-def _batches(
-    sets: list[data.Records], model: keras.Model, settings: TrainSettings, seed: int
-) -> tf.data.Dataset:
-    options: dict[str, Any] = {
-        "batch_size": settings.batch_size,
-        "crop": settings.crop,
-        "seed": seed,
-    }
-    return data.load(sets, model, augment=settings.augmentation, repeat=True, **options)
 
 
 def fill_defaults(settings: TrainSettings, sets: list[data.Records]) -> TrainSettings:
@@ -142,19 +135,7 @@ def fill_defaults(settings: TrainSettings, sets: list[data.Records]) -> TrainSet
     )
 
 
-def _strategy() -> tf.distribute.Strategy:
-    several_gpus = len(tf.config.list_logical_devices("GPU")) > 1
-    if several_gpus and not tf.distribute.has_strategy():
-        return tf.distribute.MirroredStrategy()
-    return tf.distribute.get_strategy()
-
-
 def _marks(sets: list[data.Records]) -> list[str]:
     """What tells these records from others, wherever their folder is moved."""
     contents = ((part.folder / MANIFEST).read_bytes() + part.chosen.tobytes() for part in sets)
     return [hashlib.sha256(content).hexdigest()[:16] for content in contents]
-
-
-def _verbosity(verbose: bool) -> int:
-    """A progress bar on a terminal, and a line an epoch in a log."""
-    return (1 if sys.stdout.isatty() else 2) if verbose else 0

@@ -6,11 +6,13 @@ import numpy as np
 
 from keras_paf.core import grid
 from keras_paf.core.errors import InputError
+from keras_paf.core.refiner_description import PATCH, RefinerDescription
 from keras_paf.data import Records
 
 SHORT_LIMB_PIXELS = 16  # Two cells.
 SIZES = (256, 1024)
 CROPS = (192, 384)
+PATCHES = (8, 12)
 STEP = 32
 SAMPLED_PHOTOS = 2000
 
@@ -37,6 +39,20 @@ def choose_size_and_crop(records: Records, size: int | None = None) -> tuple[int
         size = _stepped(min(SHORT_LIMB_PIXELS / shortest, np.median(long_sides)), SIZES)
     extent = np.ma.median((points.max(axis=1) - points.min(axis=1)).max(axis=1))
     return size, min(_stepped(1.5 * extent * size, CROPS), size)
+
+
+def choose_patches(sets: list[Records]) -> tuple[int, int]:
+    """A square crop for a refiner, with about as many pixels as a typical body has to give."""
+    photos = itertools.chain.from_iterable(records.photos() for records in sets)
+    extents = [
+        np.ptp(one.keypoints[one.keypoints[:, 2] > 0, :2], axis=0).max()
+        for photo, _ in itertools.islice(photos, SAMPLED_PHOTOS)
+        for one in photo.labelled
+    ]
+    side = int(
+        np.clip(np.ceil((1 + RefinerDescription.margin) * np.median(extents) / PATCH), *PATCHES)
+    )
+    return side, side
 
 
 def _stepped(pixels: float, limits: tuple[int, int]) -> int:

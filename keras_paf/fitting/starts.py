@@ -1,5 +1,6 @@
 """The model that a run starts from, and how fast it should learn."""
 
+import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from keras_paf.core.outputs import stage_count
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.fitting.settings import TrainSettings
 from keras_paf.models.layers import scaling_layer
+from keras_paf.models.loading import open_network
 
 REFINING_RATE = 5e-5  # For weights that know every joint already.
 LEARNING_RATE = 1e-3
@@ -27,7 +29,7 @@ def starting_model(skeleton: Skeleton, settings: TrainSettings) -> tuple[keras.M
     source, network, stages = None, settings.network or "mobilenet_v2", settings.stages
     start = str(settings.start or ("bundled" if network == "mobilenet_v2" else "imagenet"))
     if start == "bundled" or start.endswith(".keras"):
-        source = models.load_model(None if start == "bundled" else start)
+        source = open_network(None if start == "bundled" else start)
         network, stages = source.name, stages or stage_count(source)
         if settings.network not in (None, network):
             raise InputError(f"{start}: those weights are {network}'s, not {settings.network}'s")
@@ -41,7 +43,7 @@ def starting_model(skeleton: Skeleton, settings: TrainSettings) -> tuple[keras.M
         options["stages"] = stages
     weights = None if source or start == "scratch" else start
     # Keras reports a failed download as a bare Exception.
-    with _precision(settings.mixed_precision), error_context(f"{start} weights", Exception):
+    with mixed_precision(settings.mixed_precision), error_context(f"{start} weights", Exception):
         model = models.NETWORKS[network](skeleton, weights=weights, **options)
     rate = LEARNING_RATE if network == "mobilenet_v2" else RATE_WITHOUT_NORM
     if source and _inherit(source, model):
@@ -49,23 +51,33 @@ def starting_model(skeleton: Skeleton, settings: TrainSettings) -> tuple[keras.M
     return model, settings.learning_rate or rate
 
 
-def compile_for(model: keras.Model, rate: float, steps: int, loss: str) -> None:
-    """AdamW, with a linear warm-up and then a cosine decay."""
+def compile_for(model: keras.Model, rate: float, settings: TrainSettings) -> None:
+    optimizer = keras.optimizers.AdamW(schedule(rate, settings), weight_decay=0.01, beta_2=0.99)
+    compile_with(model, optimizer, losses.for_outputs(model, settings.loss))
+
+
+def schedule(rate: float, settings: TrainSettings) -> keras.optimizers.schedules.CosineDecay:
+    """A linear warm-up to `rate`, and then a cosine decay."""
+    steps = settings.epochs * int(settings.steps_per_epoch or 0)
     warm_up = max(round(WARM_UP_SHARE * steps), 1)
-    schedule = keras.optimizers.schedules.CosineDecay(
+    return keras.optimizers.schedules.CosineDecay(
         0.0, max(steps - warm_up, 1), alpha=0.01, warmup_target=rate, warmup_steps=warm_up
     )
-    optimizer = keras.optimizers.AdamW(schedule, weight_decay=0.01, beta_2=0.99)
+
+
+def compile_with(model: keras.Model, optimizer: keras.Optimizer, loss: list | dict) -> None:
     if any(layer.compute_dtype == "float16" for layer in model.layers):
         optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
-    model.compile(optimizer, losses.for_outputs(model, loss), jit_compile=False)
+    model.compile(optimizer, loss, jit_compile=False)
     build_state(model)
 
 
 def build_state(model: keras.Model) -> None:
     """Make the optimiser's and the loss's variables now, which saves tracing the step twice."""
     model.optimizer.build(model.trainable_variables)
-    blank = [tf.zeros([1, 1, 1, output.shape[-1]]) for output in model.outputs]
+    blank = keras.tree.map_structure(
+        lambda output: tf.zeros([side or 1 for side in output.shape]), model.output
+    )
     model.compute_loss(y=blank, y_pred=blank)
 
 
@@ -77,11 +89,16 @@ def _inherit(source: keras.Model, model: keras.Model) -> bool:
     )
     models.transfer_weights(source, model)
     all_known = None not in match_names(scaling.description.skeleton.names, old.skeleton.names)
+    if all_known:  # Its maps will be much like the source's, so the same thresholds suit them.
+        refining = dataclasses.replace(old.refining, by_default=False, size=None)
+        scaling.description = dataclasses.replace(
+            scaling.description, parser=old.parser, min_score=old.min_score, refining=refining
+        )
     return all_known and stage_count(model) <= stage_count(source)
 
 
 @contextmanager
-def _precision(mixed: bool) -> Iterator[None]:
+def mixed_precision(mixed: bool) -> Iterator[None]:
     before = keras.config.dtype_policy()
     half = "mixed_float16" if tf.config.list_logical_devices("GPU") else "mixed_bfloat16"
     keras.config.set_dtype_policy(half if mixed else "float32")

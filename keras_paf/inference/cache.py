@@ -20,12 +20,12 @@ def folder() -> Path:
     return Path(os.environ.get("KERAS_PAF_CACHE") or platformdirs.user_cache_dir("keras_paf"))
 
 
-def converted(model_file: Path) -> dict[str, bytes]:
-    """The ONNX graphs of a .keras file, by their names in `core.parts`."""
+def converted(model_file: Path, kind: str) -> dict[str, bytes]:
+    """The ONNX graphs of a .keras file, by their names in `core.parts`. `kind` is one of those."""
     with error_context(model_file), model_file.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    # The bundled parser changes whenever the parser's code does.
-    digest.update(__version__.encode() + bundled.PARSER.read_bytes())
+    # The bundled parser changes whenever the pipeline's code does.
+    digest.update(f"{__version__} {kind}".encode() + bundled.PARSER.read_bytes())
     entry = folder() / f"{digest.hexdigest()}.graphs"
     with contextlib.suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(entry) as kept:
         with contextlib.suppress(OSError):
@@ -34,7 +34,7 @@ def converted(model_file: Path) -> dict[str, bytes]:
 
     from keras_paf.exporting.onnx_graphs import convert_file  # Only now is TensorFlow needed.
 
-    graphs = convert_file(model_file)
+    graphs = convert_file(model_file, kind)
     with contextlib.suppress(OSError):  # A cache that can't be written only costs time.
         with atomic(entry) as scratch, zipfile.ZipFile(scratch, "w") as kept:
             for part, graph in graphs.items():

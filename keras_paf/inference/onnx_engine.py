@@ -1,5 +1,6 @@
-"""The compiled path: a network and its parser on ONNX Runtime."""
+"""The compiled path: the pipeline's parts on ONNX Runtime."""
 
+import functools
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,13 +10,17 @@ import numpy as np
 import onnxruntime
 
 from keras_paf.core.description import Description
-from keras_paf.core.parts import NETWORK, PARSER
+from keras_paf.core.parts import FRAMING, NETWORK, PARSER, REFINER
+from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.core.threads import CORES
 
 DESCRIPTION_KEY = "keras_paf"
+REFINER_DESCRIPTION_KEY = "keras_paf_refiner"
 PRECISION_KEY = "precision"
 
 Graph = Path | bytes
+
+_caller = threading.local()
 
 onnxruntime.disable_telemetry_events()  # In case it was imported before this package.
 
@@ -29,13 +34,27 @@ def open_session(graph: Graph, threads: int) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-class OnnxEngine:
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Within this, the calling thread's work leaves the other cores alone."""
+    before, _caller.cores = available_cores(), 1
+    try:
+        yield
+    finally:
+        _caller.cores = before
+
+
+def available_cores() -> int:
+    return getattr(_caller, "cores", CORES)
+
+
+class OnnxParts:
+    """Runs graphs by their names in `core.parts`. A session is opened when it is first needed."""
+
     def __init__(self, parts: Mapping[str, Graph]) -> None:
-        self._parts = parts
+        self.parts = parts
         self._sessions: dict[tuple[str, int], onnxruntime.InferenceSession] = {}
-        self._lock, self._caller = threading.Lock(), threading.local()
-        self.precision = self._metadata(NETWORK)[PRECISION_KEY]
-        self.description = Description.from_json(self._metadata(PARSER)[DESCRIPTION_KEY])
+        self._lock = threading.Lock()
 
     def run(self, part: str, *inputs: np.ndarray) -> list[np.ndarray]:
         session = self._session(part)
@@ -47,17 +66,31 @@ class OnnxEngine:
         return self._session(part).get_modelmeta().custom_metadata_map
 
     def _session(self, part: str) -> onnxruntime.InferenceSession:
-        # Only a network has steps large enough to share between cores.
-        threads = getattr(self._caller, "threads", CORES) if part == NETWORK else 1
+        # Only the networks have steps large enough to share between cores.
+        threads = available_cores() if part in (NETWORK, REFINER) else 1
         with self._lock:
             if (part, threads) not in self._sessions:
-                self._sessions[part, threads] = open_session(self._parts[part], threads)
+                self._sessions[part, threads] = open_session(self.parts[part], threads)
             return self._sessions[part, threads]
 
-    @contextmanager
-    def one_core(self) -> Iterator[None]:
-        self._caller.threads = 1
-        try:
-            yield
-        finally:
-            self._caller.threads = CORES
+
+class OnnxRefiner(OnnxParts):
+    def __init__(self, parts: Mapping[str, Graph]) -> None:
+        super().__init__(parts)
+        text = self._metadata(FRAMING)[REFINER_DESCRIPTION_KEY]
+        self.description = RefinerDescription.from_json(text)
+
+    @functools.cached_property
+    def in_float32(self) -> "OnnxRefiner":
+        from keras_paf.inference import dense_weights  # The default need not wait for `onnx`.
+
+        network = dense_weights.to_float(dense_weights.load(self.parts[REFINER]))
+        return OnnxRefiner({**self.parts, REFINER: network.SerializeToString()})
+
+
+class OnnxEngine(OnnxParts):
+    def __init__(self, parts: Mapping[str, Graph]) -> None:
+        super().__init__(parts)
+        self.precision = self._metadata(NETWORK)[PRECISION_KEY]
+        self.description = Description.from_json(self._metadata(PARSER)[DESCRIPTION_KEY])
+        self.refiner = OnnxRefiner(parts) if REFINER in parts else None

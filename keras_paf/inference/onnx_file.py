@@ -12,7 +12,7 @@ from onnx import compose, helper
 
 from keras_paf.core.description import Description
 from keras_paf.core.errors import InputError, error_context
-from keras_paf.core.parts import NETWORK, PARSER
+from keras_paf.core.parts import FIRST_PASS, NETWORK, SECOND_PASS
 from keras_paf.inference.onnx_engine import DESCRIPTION_KEY
 
 PLACEHOLDER = "PyFunc"  # The op that marks where a part goes. Its token is the part's name.
@@ -51,7 +51,7 @@ def split(path: Path) -> dict[str, bytes]:
     return {
         name: _model(part, model, list(model.metadata_props)).SerializeToString()
         for graph in _graphs(model.graph)
-        for name in (NETWORK, PARSER)
+        for name in (*FIRST_PASS, *SECOND_PASS)
         if (part := _part(graph, f"{name}/")).output
     }
 

@@ -7,16 +7,18 @@ from typing import Any, TypedDict, Unpack, overload
 import cv2
 import numpy as np
 
-from keras_paf.core import maps
-from keras_paf.core.description import MAX_SIZE
+from keras_paf.core import grid, maps
+from keras_paf.core.description import MAX_SIZE, Description
 from keras_paf.core.errors import InputError
 from keras_paf.core.keypoints import select
 from keras_paf.core.maps import Maps
 from keras_paf.core.parts import NETWORK, PARSER
 from keras_paf.core.poses import Poses
 from keras_paf.core.threads import Item, Result, map_ahead
-from keras_paf.inference import resize
-from keras_paf.inference.engines import Device, Model, Precision, load_engine
+from keras_paf.inference import resize, second_pass
+from keras_paf.inference.engines import Device, Precision, load_engine, load_refiner
+from keras_paf.inference.onnx_engine import one_core
+from keras_paf.inference.pairing import Model, Refine, from_run_folder
 from keras_paf.media import images
 from keras_paf.media.images import ImageLike, Upright
 
@@ -24,6 +26,7 @@ from keras_paf.media.images import ImageLike, Upright
 class PredictOptions(TypedDict, total=False):
     """The keywords of `predict`, as a type. `Predictor` says what they mean."""
 
+    refine: Refine
     size: int | None
     scales: Sequence[float]
     mirror: bool
@@ -37,12 +40,17 @@ class Predictor:
     """A loaded model and its options. Call it on a photo or a list. Threads may share one.
 
     Args:
-        model: A .keras or .onnx file, a SavedModel or serving folder, or a live Keras model.
-            By default, the bundled one.
+        model: A .keras or .onnx file, a run's folder, a SavedModel or serving folder, or a live
+            Keras model. By default, the bundled one.
+        refine: Whether a refiner looks again at each person, or which: a .keras file or a live
+            model. By default, only a model that comes with one is refined. True takes the
+            model's own, or else the bundled one.
         size: The photo's long side as the network sees it. By default, the model's own.
         scales: Multiples of `size` to run at. Their maps are averaged.
-        mirror: Also average in the maps of the mirrored photo.
-        min_score, max_people: Which people to report. By default, the model's own.
+        mirror: Also average in the maps of the mirrored photo, and take a second, mirrored look
+            at each person.
+        min_score, max_people: Which people to report, by their final scores. By default, the
+            model's own.
         device: "cpu" or "gpu".
         precision: "float32" or "int8". By default int8, if the model has that form.
 
@@ -54,6 +62,7 @@ class Predictor:
         self,
         model: Model = None,
         *,
+        refine: Refine = None,
         size: int | None = None,
         scales: Sequence[float] = (1,),
         mirror: bool = False,
@@ -62,12 +71,18 @@ class Predictor:
         device: Device = "cpu",
         precision: Precision | None = None,
     ) -> None:
+        model, refine = from_run_folder(model, refine)
         self.engine = load_engine(model, device, precision)
+        self.refiner = load_refiner(self.engine, refine, device, precision)
         self.description = self.engine.description.override(
             size=size, min_score=min_score, max_people=max_people
         )
         self.skeleton = self.description.skeleton
-        self.sizes = _scaled_sizes(self.description.size, scales)
+        first_pass = self.description.for_candidates() if self.refiner else self.description
+        self.sizes = _scaled_sizes(first_pass.size, scales)
+        self._least_decoded = max(self.sizes)
+        if self.refiner:
+            self._least_decoded = max(*self.sizes, math.ceil(grid.CROP_DETAIL * first_pass.size))
         if mirror:
             self.skeleton.require_paired_sides()
         self.mirror = mirror
@@ -89,7 +104,8 @@ class Predictor:
             InputError: A photo can't be read.
         """
         if not isinstance(image, list | tuple):
-            return self.parse(self.maps(image))
+            photo = images.read(image, self._least_decoded)
+            return self.people_in(photo, self._maps(photo))
         return [self(image[0])] if len(image) == 1 else list(self.stream(image))
 
     def stream(self, photos: Iterable[ImageLike]) -> Iterator[Poses]:
@@ -115,13 +131,13 @@ class Predictor:
         """
 
         def on_one_core(item: Item) -> Result:
-            with self.engine.one_core():
+            with one_core():
                 return work(item)
 
         return map_ahead(on_one_core, items)
 
     def maps(self, image: ImageLike) -> Maps:
-        """The heatmaps and fields that people are parsed from.
+        """The first pass's heatmaps and fields.
 
         Args:
             image: A path, a file's bytes, a PIL image, or a uint8 RGB array (height, width, 3).
@@ -132,15 +148,10 @@ class Predictor:
         Raises:
             InputError: The photo can't be read.
         """
-        photo = images.read(image, at_least=max(self.sizes))
-        passes = [self._run(photo, size) for size in self.sizes]
-        if not self.mirror:
-            return maps.average(passes)
-        mirrored = photo._replace(pixels=cv2.flip(photo.pixels, 1))
-        return maps.average(passes, [self._run(mirrored, size) for size in self.sizes])
+        return self._maps(images.read(image, self._least_decoded))
 
     def parse(self, maps: Maps) -> Poses:
-        """The people in maps.
+        """The people in maps, as the first pass alone reports them.
 
         Args:
             maps: From `Predictor.maps`.
@@ -148,7 +159,28 @@ class Predictor:
         Returns:
             `Poses`, in the pixels of the photo that the maps are of.
         """
+        return self._parse(maps, self.description)
+
+    def people_in(self, photo: Upright, maps: Maps) -> Poses:
+        """Everything that follows the network: the parser, the second pass and the selection."""
         description = self.description
+        if not self.refiner:
+            return self._parse(maps, description)
+        candidates = self._parse(maps, description.for_candidates())
+        keypoints, scores = second_pass.refine(self.refiner, photo, candidates, self.mirror)
+        keypoints, scores = select(
+            keypoints, scores, description.refining.min_score, description.max_people
+        )
+        return candidates.replace(keypoints=keypoints, scores=scores)
+
+    def _maps(self, photo: Upright) -> Maps:
+        passes = [self._run(photo, size) for size in self.sizes]
+        if not self.mirror:
+            return maps.average(passes)
+        mirrored = photo._replace(pixels=cv2.flip(photo.pixels, 1))
+        return maps.average(passes, [self._run(mirrored, size) for size in self.sizes])
+
+    def _parse(self, maps: Maps, description: Description) -> Poses:
         image_size, config = (
             np.array(maps.image_size, "float32"),
             np.array(description.parser, "float32"),

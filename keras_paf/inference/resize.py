@@ -1,10 +1,14 @@
-"""The resize of `graphs/resize.py`, on OpenCV. Both take their sizes from `grid`."""
+"""The OpenCV twins of `pipeline/resize.py` and `pipeline/crop.py`, which are faster."""
+
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
 from keras_paf.core import grid
 from keras_paf.core.description import Description
+from keras_paf.core.parts import Framing
+from keras_paf.core.refiner_description import OUTSIDE
 from keras_paf.media.images import Upright
 
 
@@ -15,18 +19,10 @@ def fit(photo: Upright, size: int) -> tuple[np.ndarray, np.ndarray]:
     fitted = grid.fitted_side(image_size, image_size.max(), size, np.maximum)
     factor = grid.pool_factor(decoded, fitted, np.maximum)
     covered = decoded // factor * factor
-    if factor.max() > 1:
-        whole_blocks = pixels[: covered[1], : covered[0]]
-        pixels = cv2.resize(whole_blocks, tuple(covered // factor), interpolation=cv2.INTER_AREA)
     # cv2.resize rounds a tenth of the values the other way from the graph, which moves joints.
     step = covered // factor / fitted
-    matrix, flags = (
-        np.column_stack([np.diag(step), grid.rescale(0, step)]),
-        cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-    )
-    pixels = cv2.warpAffine(
-        pixels, matrix, tuple(fitted), flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
+    pooled = _average_blocks(pixels, factor)
+    pixels = _sample(pooled, grid.rescale(0, step), step, fitted, cv2.BORDER_REPLICATE)
     return pixels, (covered / decoded * image_size / fitted).astype("float32")
 
 
@@ -37,3 +33,30 @@ def pad(pixels: np.ndarray, description: Description) -> np.ndarray:
         return pixels[None]
     colour = description.padding_colour
     return cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=colour)[None]
+
+
+def crop(pixels: np.ndarray, framing: Framing, crop_size: tuple[int, int]) -> np.ndarray:
+    """A batch of one uint8 crop."""
+    left, top, right, bottom = framing.region
+    pooled = _average_blocks(pixels[top:bottom, left:right], framing.block)
+    return _sample(pooled, framing.origin, framing.pooled_step, crop_size, cv2.BORDER_CONSTANT)[
+        None
+    ]
+
+
+def _average_blocks(pixels: np.ndarray, block: np.ndarray) -> np.ndarray:
+    if block.max() == 1:
+        return pixels
+    columns, rows = (pixels.shape[1::-1] // block).tolist()
+    whole_blocks = pixels[: rows * block[1], : columns * block[0]]
+    return cv2.resize(whole_blocks, (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def _sample(
+    pixels: np.ndarray, origin: np.ndarray, step: np.ndarray, size: Iterable[int], border: int
+) -> np.ndarray:
+    matrix = np.column_stack([np.diag(step), origin])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(
+        pixels, matrix, tuple(size), flags=flags, borderMode=border, borderValue=(OUTSIDE,) * 3
+    )

@@ -12,7 +12,7 @@ from keras_paf.core.files import PathLike, protect_inputs, write_json
 from keras_paf.core.joint_names import joint_sources
 from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import DEFAULT_SIGMA, Skeleton
-from keras_paf.inference.engines import Model
+from keras_paf.inference.pairing import Model
 from keras_paf.inference.predictor import PredictOptions, Predictor, as_predictor
 from keras_paf.labels import Labels, load
 from keras_paf.media import images as image_files

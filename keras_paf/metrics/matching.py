@@ -4,7 +4,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from keras_paf.core.poses import Poses
-from keras_paf.labels.types import Individual
+from keras_paf.labels.types import Individual, LabelledPhoto
+
+GHOST_OVERLAP = 0.2  # The share of a ghost's joints that may lie in someone's box.
 
 
 def distances(truths: list[Individual], poses: Poses) -> np.ndarray:
@@ -34,3 +36,10 @@ def match(truths: list[Individual], poses: Poses) -> tuple[np.ndarray, np.ndarra
     errors, oks = np.where(labelled, np.inf, np.nan), np.zeros(len(truths))
     errors[rows], oks[rows] = apart[rows, people], similarity[rows, people]
     return errors, oks
+
+
+def is_ghost(keypoints: np.ndarray, photo: LabelledPhoto) -> bool:
+    """Whether a find (joints, 3) lies clear of everyone who is marked, crowds too."""
+    xy = keypoints[keypoints[:, 2] > 0, :2]
+    inside = (((xy >= one.box[:2]) & (xy <= one.box[2:])).all(1) for one in photo.individuals)
+    return all(joints.mean() <= GHOST_OVERLAP for joints in inside)

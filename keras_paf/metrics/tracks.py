@@ -12,7 +12,7 @@ from pycocotools import mask as coco_mask
 from keras_paf.core.errors import InputError, error_context
 from keras_paf.core.files import PathLike
 from keras_paf.core.poses import Poses
-from keras_paf.inference.engines import Model
+from keras_paf.inference.pairing import Model
 from keras_paf.results.formats import mot_rows
 
 if TYPE_CHECKING:

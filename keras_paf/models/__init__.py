@@ -9,6 +9,7 @@ from keras_paf.models.mobilenet import mobilenet_v2
 from keras_paf.models.paper import resnet50, vgg19
 from keras_paf.models.published import convert
 from keras_paf.models.transfer import transfer_weights
+from keras_paf.models.transformer import refiner
 
 NETWORKS = {"mobilenet_v2": mobilenet_v2, "vgg19": vgg19, "resnet50": resnet50}
 
@@ -18,6 +19,7 @@ __all__ = [
     "describe",
     "load_model",
     "mobilenet_v2",
+    "refiner",
     "resnet50",
     "transfer_weights",
     "vgg19",

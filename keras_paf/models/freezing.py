@@ -1,7 +1,7 @@
 """A model as it is deployed: its last stage only, batch norm folded, weights as constants."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import keras
@@ -9,9 +9,12 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from keras_paf.core.outputs import MapPair, last_stage
+from keras_paf.core.outputs import MapPair, RefinerOutputs, last_stage
 from keras_paf.models.layers import scaling_layer
+from keras_paf.models.refiner_layers import describe_refiner
+from keras_paf.models.transformer import weight_names
 from keras_paf.pipeline.chain import PIXELS
+from keras_paf.pipeline.second_pass import refiner_inputs
 
 
 def frozen_network(model: keras.Model) -> Callable:
@@ -40,13 +43,52 @@ def live_network(model: keras.Model) -> Callable:
     )
 
 
+def frozen_refiner(model: keras.Model) -> Callable:
+    """A function from one uint8 crop and its hint to `RefinerOutputs`."""
+    weights = dict(zip(weight_names(model), model.get_weights(), strict=True))
+    copy = keras.models.clone_model(
+        model, clone_function=lambda layer: type(layer).from_config(float32_config(layer))
+    )
+    return tf.function(
+        lambda crops, hints: refiner_with_weights(copy, weights, crops, hints),
+        input_signature=refiner_inputs(describe_refiner(model)),
+        autograph=False,
+    )
+
+
+def live_refiner(model: keras.Model) -> Callable:
+    """The same function on the model's own variables."""
+    return tf.function(
+        lambda crops, hints: RefinerOutputs(**model(_named(crops, hints), training=False)),
+        input_signature=refiner_inputs(describe_refiner(model)),
+        autograph=False,
+    )
+
+
+def refiner_with_weights(
+    model: keras.Model, weights: Mapping[str, Any], crops: tf.Tensor, hints: tf.Tensor
+) -> RefinerOutputs:
+    """Call a refiner with these values, by `weight_names`, in place of its variables."""
+    values = [weights[name] for name in weight_names(model)]
+    with keras.StatelessScope(list(zip(model.weights, values, strict=True))):
+        return RefinerOutputs(**model(_named(crops, hints), training=False))
+
+
+def _named(crops: tf.Tensor, hints: tf.Tensor) -> dict[str, tf.Tensor]:
+    return {"crops": tf.cast(crops, tf.float32), "hints": hints}
+
+
+def float32_config(layer: keras.Layer) -> dict[str, Any]:
+    return {**layer.get_config(), "dtype": "float32"}
+
+
 def fold_batch_norm(model: keras.Model) -> keras.Model:
     """A float32 copy in which each convolution has absorbed the batch norm that follows it."""
     norm_after = _foldable_norms(model)
     absorbed = {norm.name for norm in norm_after.values()}
 
     def clone(layer: keras.Layer) -> keras.Layer:
-        config = {**layer.get_config(), "dtype": "float32"}
+        config = float32_config(layer)
         if layer.name in norm_after:
             config["use_bias"] = True
         return type(layer).from_config(config)

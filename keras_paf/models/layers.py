@@ -61,7 +61,7 @@ def scaling_layer(model: keras.Model) -> ScalePixels:
     for layer in getattr(model, "layers", []):
         if isinstance(layer, ScalePixels):
             return layer
-    raise InputError("this is not a keras_paf model; build one with keras_paf.models")
+    raise InputError("this is not a PAF network of keras_paf's; build one with keras_paf.models")
 
 
 def describe(model: keras.Model) -> Description:

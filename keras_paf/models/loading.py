@@ -1,7 +1,10 @@
 """Saving .keras files whole, and opening them without running anything from them."""
 
 import json
+import os
 import zipfile
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -10,14 +13,20 @@ from keras_paf import losses  # noqa: F401  Registers the losses that a compiled
 from keras_paf.core.description import Description
 from keras_paf.core.errors import MALFORMED, InputError, error_context
 from keras_paf.core.files import PathLike, atomic
+from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.inference import bundled
+from keras_paf.inference.pairing import RUN_MODEL, Model
+from keras_paf.models import optimizer  # noqa: F401  Likewise.
+from keras_paf.models.layers import describe
+from keras_paf.models.refiner_layers import describe_refiner
+from keras_paf.models.transformer import refiner
 
 
 def load_model(path: PathLike | None = None, *, compile: bool = False) -> keras.Model:
     """Open a keras_paf model, by default the bundled one.
 
     Args:
-        path: A .keras file.
+        path: A .keras file of a model or a refiner, or a run's folder for its model.
         compile: Also restore the loss and the optimiser's state, to go on training.
 
     Returns:
@@ -27,11 +36,31 @@ def load_model(path: PathLike | None = None, *, compile: bool = False) -> keras.
         InputError: The file is damaged, is not one of ours, or would run code.
     """
     path = bundled.KERAS_MODEL if path is None else path
+    if Path(path, RUN_MODEL).is_file():
+        path = Path(path, RUN_MODEL)
     with error_context(path, zipfile.BadZipFile, *MALFORMED):
         if not str(path).endswith(".keras"):
             raise InputError("a .keras file is needed here")
         _check_layers(path)
         return keras.saving.load_model(path, compile=compile, safe_mode=True)
+
+
+def open_network(model: Model) -> keras.Model:
+    """A PAF network from itself, from a file, or the bundled one for None."""
+    return _checked(model, describe)
+
+
+def open_refiner(model: Model) -> keras.Model:
+    """A refiner from itself, from a file, or the bundled one for None."""
+    return refiner() if model is None else _checked(model, describe_refiner)
+
+
+def _checked(given: Model, check: Callable[[keras.Model], object]) -> keras.Model:
+    is_file = given is None or isinstance(given, str | os.PathLike)
+    model = load_model(given) if is_file else given
+    with error_context(given if is_file else "the model"):
+        check(model)
+    return model
 
 
 def save_model(model: keras.Model, path: PathLike) -> None:
@@ -41,13 +70,15 @@ def save_model(model: keras.Model, path: PathLike) -> None:
 
 def _check_layers(path: PathLike) -> None:
     """Give the real cause of a refusal, which Keras would bury in a dump of the config."""
-    descriptions = []
+    descriptions: list[object] = []
 
     def check(entry: dict[str, Any]) -> dict[str, Any]:
         if entry.get("class_name") in ("Lambda", "TFSMLayer", "TorchModuleWrapper"):
             raise InputError(f"it has a {entry['class_name']} layer, which would run code")
         if entry.get("class_name") == "ScalePixels":
             descriptions.append(Description.from_json(entry["config"]["description"]))
+        if entry.get("class_name") == "CropPatches":
+            descriptions.append(RefinerDescription.from_json(entry["config"]["description"]))
         return entry
 
     with zipfile.ZipFile(path) as archive:

@@ -30,15 +30,22 @@ def pool(
     decoded = size_of(pixels)
     factor = grid.pool_factor(decoded, at_least, tf.maximum)
 
+    pooled = average_blocks(pixels, factor)
+    return pooled, tf.cast(factor * image_size, tf.float32) / tf.cast(decoded, tf.float32)
+
+
+def average_blocks(pixels: tf.Tensor, block: tf.Tensor) -> tf.Tensor:
+    """The mean of each whole block of a width and height, as uint8."""
+
     def average() -> tf.Tensor:
-        (across, down), (columns, rows) = tf.unstack(factor, 2), tf.unstack(decoded // factor, 2)
+        across, down = tf.unstack(block, 2)
+        columns, rows = tf.unstack(size_of(pixels) // block, 2)
         whole_blocks = tf.cast(pixels[: rows * down, : columns * across], tf.float32)
         by_row = tf.reduce_mean(tf.reshape(whole_blocks, [rows, down, -1]), axis=1)
         blocks = tf.reduce_mean(tf.reshape(by_row, [rows, columns, across, 3]), axis=2)
         return tf.cast(blocks + 0.5, tf.uint8)
 
-    pooled = tf.cond(tf.reduce_max(factor) > 1, average, lambda: pixels)
-    return pooled, tf.cast(factor * image_size, tf.float32) / tf.cast(decoded, tf.float32)
+    return tf.cond(tf.reduce_max(block) > 1, average, lambda: pixels)
 
 
 def pad(pixels: tf.Tensor, description: Description) -> tf.Tensor:

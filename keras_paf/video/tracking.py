@@ -7,7 +7,7 @@ from typing import Unpack
 from keras_paf.core.errors import require_positive
 from keras_paf.core.files import PathLike
 from keras_paf.core.poses import Poses
-from keras_paf.inference.engines import Model
+from keras_paf.inference.pairing import Model
 from keras_paf.inference.predictor import PredictOptions, Predictor, as_predictor
 from keras_paf.media import images
 from keras_paf.media.camera import camera_pixels, newest_frames

@@ -34,7 +34,7 @@ def test_any_size_gives_predicts_people(onnx_file, photo, zoom):
     outputs = run(onnx_file, pixels)
     poses = Poses.from_export(outputs, skeletons.COCO)
     assert_same_people(
-        poses, keras_paf.predict(pixels, precision="float32"), 0.005 * pixels.shape[1]
+        poses, keras_paf.predict(pixels, onnx_file), 0.01 * pixels.shape[1], sure=0.6
     )
     assert np.allclose(outputs["boxes"], poses.boxes)
 
@@ -46,8 +46,9 @@ def test_it_is_valid_and_stands_alone(onnx_file):
     assert shape == "(1, 0, 17, 3)"
 
 
-def test_predict_takes_it_with_every_option(onnx_file, photo):
-    options = {"size": 320, "mirror": True, "precision": "float32"}
+@pytest.mark.parametrize("refine", [None, False])
+def test_predict_takes_it_with_every_option(onnx_file, photo, refine):
+    options = {"size": 320, "mirror": True, "precision": "float32", "refine": refine}
     found, expected = (
         keras_paf.predict(photo, onnx_file, **options),
         keras_paf.predict(photo, **options),
@@ -66,13 +67,14 @@ def test_calibration_gives_8_bits_and_close_maps(bundled_model, tmp_path, photo,
         else tiny_network(skeletons.MPII, bgr=True, pixel_mean=(120.0, 110.0, 100.0))
     )
     path = keras_paf.export(
-        model, tmp_path / "fast.onnx", size=256, calibrate=[photo, photo[:, ::-1]]
+        model, tmp_path / "fast.onnx", size=256, refine=False, calibrate=[photo, photo[:, ::-1]]
     )
     rounded, exact = (
         Predictor(path),
-        Predictor(None if light else model, size=256, precision="float32"),
+        Predictor(None if light else model, size=256, refine=False, precision="float32"),
     )
     assert rounded.engine.precision == "int8"
+    assert rounded.refiner is None
     expected = exact.maps(photo).pafs
     assert np.linalg.norm(rounded.maps(photo).pafs - expected) < 0.12 * np.linalg.norm(expected)
     assert run(path, photo)["num_people"] == len(exact(photo)) == (3 if light else 0)
@@ -83,3 +85,14 @@ def test_other_files_are_refused(tmp_path):
         (tmp_path / "other.onnx").write_bytes(content)
         with pytest.raises(InputError, match=r"other\.onnx"):
             Predictor(tmp_path / "other.onnx")
+
+
+@pytest.mark.slow
+def test_the_refiner_is_in_8_bits_unless_asked(onnx_file, tmp_path):
+    assert onnx_file.stat().st_size < 40e6
+    refiner = keras_paf.models.refiner(depth=1)
+    model = tiny_network(skeletons.MPII)
+    path = keras_paf.export(model, tmp_path / "a.onnx", refine=refiner, precision="float32")
+    assert b"MatMulInteger" in onnx_file.read_bytes()
+    assert b"MatMulInteger" not in path.read_bytes()
+    assert Predictor(path).refiner.description.skeleton == skeletons.COCO

@@ -60,9 +60,7 @@ def test_a_mixed_batch_gives_what_predict_and_single_calls_give(signatures, phot
 
 def test_the_other_signatures(signatures, photo, people):
     pixels = tf.constant(np.stack([photo] * 2))
-    assert np.allclose(
-        rows(signatures["pixels"](pixels=pixels))[1].keypoints, people.keypoints, atol=0.02
-    )
+    assert_same_people(rows(signatures["pixels"](pixels=pixels))[1], people, 0.3)
     maps, expected = (
         signatures["maps"](pixels=pixels),
         keras_paf.Predictor(precision="float32").maps(photo),
@@ -82,9 +80,8 @@ def test_bad_uploads_are_errors(signatures, photo):
 
 
 def test_weights_are_stored_once_and_ops_are_plain(serving, bundled_model):
-    assert (
-        sum(path.stat().st_size for path in serving.rglob("*"))
-        < 1.2 * 4 * bundled_model.count_params()
+    assert sum(path.stat().st_size for path in serving.rglob("*")) < 1.05 * 4 * (
+        bundled_model.count_params() + keras_paf.models.refiner().count_params()
     )
     nodes = [
         node

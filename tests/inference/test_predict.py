@@ -25,7 +25,7 @@ def test_the_three_players(photo):
 
 
 def test_the_bundled_graphs_agree_with_their_source(bundled_model, photo, people):
-    live = keras_paf.predict(photo, bundled_model)
+    live = keras_paf.predict(photo, bundled_model, precision="float32")
     assert np.allclose(live.keypoints, people.keypoints, atol=0.02)
     assert np.allclose(live.scores, people.scores, atol=1e-3)
     assert Predictor().description == keras_paf.models.describe(bundled_model)
@@ -38,11 +38,11 @@ def test_the_bundled_graphs_were_traced_from_todays_source():
     assert stored[bundle.SOURCE_KEY] == bundle.source_fingerprint(), "run training/bundle.py"
 
 
-def test_a_models_own_thresholds_are_used(photo, people):
-    predictor = Predictor(precision="float32")
-    strict = predictor.description.parser._replace(peak_floor=0.5)
+def test_a_models_own_thresholds_are_used(photo):
+    predictor = Predictor(refine=False)
+    before, strict = predictor(photo), predictor.description.parser._replace(peak_floor=0.7)
     predictor.description = predictor.description.override(parser=strict)
-    assert 0 < (predictor(photo).keypoints[..., 2] > 0).sum() < (people.keypoints[..., 2] > 0).sum()
+    assert 0 < (predictor(photo).keypoints[..., 2] > 0).sum() < (before.keypoints[..., 2] > 0).sum()
     assert Description.from_json(predictor.description.to_json()).parser == strict
 
 
@@ -59,7 +59,8 @@ def test_coordinates_are_the_upright_photos(photo, people, zoom):
     large = cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     for route in (large, encoded(large, "JPEG", 6, quality=97)):
         found = keras_paf.predict(route, precision="float32").keypoints
-        errors = ((found + 0.5) / zoom - 0.5 - people.keypoints)[..., :2].reshape(-1, 2)
+        found, expected = (one[one[:, 0, 0].argsort()] for one in (found, people.keypoints))
+        errors = ((found + 0.5) / zoom - 0.5 - expected)[..., :2].reshape(-1, 2)
         assert np.abs(np.median(errors, axis=0)).max() < 0.25  # No shift.
         assert np.quantile(np.abs(errors), 0.8) < 1.5
 

@@ -76,7 +76,7 @@ class Photos(quantization.CalibrationDataReader):
 def _quantize_static(
     model: onnx.ModelProto, batches: list[np.ndarray], overrides: dict[str, Any]
 ) -> onnx.ModelProto:
-    with tempfile.TemporaryDirectory() as folder, _no_advice():
+    with tempfile.TemporaryDirectory() as folder, no_advice():
         path = Path(folder, "quantized.onnx")
         quantization.quantize_static(
             model,
@@ -91,7 +91,7 @@ def _quantize_static(
 
 
 @contextmanager
-def _no_advice() -> Iterator[None]:
+def no_advice() -> Iterator[None]:
     """The quantiser advises, on the root logger, a preprocessing that has been done."""
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
