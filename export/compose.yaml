@@ -1,7 +1,7 @@
 # The server has no authentication, so its ports are bound to loopback.
 x-server: &server
   build: {context: .., dockerfile: export/Dockerfile}
-  volumes: ["../serving/pose:/models/pose:ro"]  # New versions are picked up without a rebuild.
+  platform: linux/amd64
   restart: unless-stopped
 
 services:
@@ -14,5 +14,9 @@ services:
   pose-pixels:
     <<: *server
     profiles: [pixels]
-    command: ["--enable_batching", "--batching_parameters_file=/config/batching.config"]
+    # Each waiting request holds a gRPC thread, and the default of 4 a core can't fill the batches.
+    command:
+      - --enable_batching
+      - --batching_parameters_file=/config/batching.config
+      - --grpc_max_threads=256
     ports: ["127.0.0.1:8510:8500"]

@@ -9,15 +9,11 @@ def _limbs(text: str) -> list[list[str]]:
     return [limb.split("-") for limb in text.split()]
 
 
-def _preset(names: str, limbs: str, coco_sigmas: bool = False) -> Skeleton:
-    joints = names.split()
-    sigmas = (
-        [coco_person.SIGMA_BY_PART[name.split("_")[-1]] for name in joints] if coco_sigmas else None
-    )
-    return Skeleton(joints, _limbs(limbs), sigmas=sigmas)
+def _preset(names: str, limbs: str) -> Skeleton:
+    return Skeleton(names.split(), _limbs(limbs))
 
 
-COCO = Skeleton(coco_person.NAMES, coco_person.LIMBS, sigmas=coco_person.SIGMAS)
+COCO = Skeleton(coco_person.NAMES, coco_person.LIMBS)
 
 # In the channel order of the weights published in 2017.
 OPENPOSE = _preset(
@@ -29,7 +25,6 @@ OPENPOSE = _preset(
     right_elbow-right_wrist right_shoulder-right_ear neck-left_shoulder
     left_shoulder-left_elbow left_elbow-left_wrist left_shoulder-left_ear neck-nose
     nose-right_eye nose-left_eye right_eye-right_ear left_eye-left_ear""",
-    coco_sigmas=True,
 )
 
 MPII = _preset(

@@ -44,7 +44,7 @@ def encoded(image, format="PNG", orientation=1, **options):
     if orientation != 1:
         exif = Image.Exif()
         exif[0x0112] = orientation
-        image, options = image.transpose(STORING[orientation]), {**options, "exif": exif}
+        image, options = image.transpose(STORING[orientation]), {**options, "exif": exif.tobytes()}
     file = io.BytesIO()
     image.save(file, format, **options)
     return file.getvalue()
@@ -135,8 +135,8 @@ def mutations(content, count, seed=0):
         yield bytes(damaged)
 
 
-def write_clip(path, frames, times=None, rotation=0, audio=None):
-    """An H.264 clip. `audio` names an audio codec."""
+def write_clip(path, frames, times=None, rotation=0, audio=None, prepare=None):
+    """An H.264 clip. `audio` names an audio codec, and `prepare` is given the video stream."""
     from fractions import Fraction
 
     import av
@@ -150,6 +150,8 @@ def write_clip(path, frames, times=None, rotation=0, audio=None):
         codec.time_base = Fraction(1, 1000)
         if rotation:
             video.set_display_rotation(rotation)
+        if prepare:
+            prepare(video)
         if audio:
             track = output.add_stream(audio, 44100, layout="mono")
             tone = (8000 * np.sin(np.arange(round(44100 * (times[-1] + 0.04))) / 15)).astype(

@@ -16,8 +16,8 @@ import keras
 import onnx
 
 from keras_paf import labels, models
+from keras_paf.core.atomic import atomic
 from keras_paf.core.description import RefiningConfig
-from keras_paf.core.files import atomic
 from keras_paf.core.parser_config import ParserConfig
 from keras_paf.core.parts import REFINER
 from keras_paf.core.refiner_description import RefinerDescription
@@ -34,6 +34,7 @@ SOURCE_KEY = "source_sha256"
 # From benchmarks/tune_parser.py.
 SETTINGS = {
     "size": 512,
+    "max_people": None,
     "min_score": 0.25,
     "parser": ParserConfig(peak_floor=0.045, reach=3.0, taken_cost=0.75),
     "refining": RefiningConfig(

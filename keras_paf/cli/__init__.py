@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from keras_paf.cli import evaluate, export, predict, train
+from keras_paf.cli.signals import handling_endings, interrupt
+from keras_paf.cli.terminal import complain, silence
 from keras_paf.core.errors import InputError, TrainingDiverged
 from keras_paf.version import __version__
 
@@ -21,10 +23,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.register(commands)
     args = parser.parse_args(argv)
     try:
-        return FAILED if args.run(args) else 0
-    except (InputError, TrainingDiverged, OSError) as error:
-        print(f"keras-paf: {error}", file=sys.stderr)
+        with handling_endings(interrupt):
+            return FAILED if args.run(args) else 0
+    except BrokenPipeError:
+        silence(sys.stdout)
         return FAILED
-    except KeyboardInterrupt:
-        print("keras-paf: interrupted", file=sys.stderr)
-        return INTERRUPTED
+    except (InputError, TrainingDiverged, OSError) as error:
+        complain(error)
+        return FAILED
+    except KeyboardInterrupt as ending:
+        complain("interrupted")
+        return getattr(ending, "exit_status", INTERRUPTED)

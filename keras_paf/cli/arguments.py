@@ -45,6 +45,16 @@ def add_predictor(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--precision", choices=["int8", "float32"], help="default: the fastest")
 
 
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace files that are not earlier outputs too"
+    )
+
+
+def add_split(parser: argparse.ArgumentParser, usual: str) -> None:
+    parser.add_argument("--split", help=f"of YOLO-pose labels (default: {usual}, if IMAGES has it)")
+
+
 def add_skeleton(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--skeleton", help="a JSON file, or coco, openpose or mpii")
 

@@ -7,13 +7,19 @@ from keras_paf.cli.arguments import (
     PREDICTOR,
     Commands,
     add_command,
+    add_overwrite,
     add_predictor,
     add_skeleton,
+    add_split,
     given,
     model_files,
 )
+from keras_paf.cli.terminal import say
 from keras_paf.core.errors import InputError
-from keras_paf.core.files import protect_inputs, write_json
+from keras_paf.core.files import write_json
+from keras_paf.core.overwriting import protect_inputs, require_replaceable, starts_like
+
+_holds_scores = starts_like(r'\{\n  "AP": .*"MPII_mAP": |\{\n  "MOTA": .*"identity_switches": ')
 
 
 def register(commands: Commands) -> None:
@@ -24,6 +30,8 @@ def register(commands: Commands) -> None:
     parser.add_argument("--results", metavar="FILE", help="write the predictions as COCO results")
     parser.add_argument("--worst", metavar="DIR", help="draw the worst photos with their truth")
     parser.add_argument("--overlap", type=float, help="the least IoU of a track's match (0.3)")
+    add_overwrite(parser)
+    add_split(parser, "val")
     add_skeleton(parser)
     add_predictor(parser)
 
@@ -32,20 +40,26 @@ def evaluate(args: argparse.Namespace) -> None:
     """Score a model on labelled photos, or its tracks on a labelled video."""
     from keras_paf import labels, metrics
 
-    for_photos, for_tracks = given(args, "skeleton", "results", "worst"), given(args, "overlap")
+    for_photos, for_tracks = (
+        given(args, "skeleton", "split", "results", "worst"),
+        given(args, "overlap"),
+    )
     is_tracks, options = args.labels.lower().endswith(".txt"), given(args, *PREDICTOR)
     if misplaced := for_photos if is_tracks else for_tracks:
         raise InputError(f"--{min(misplaced)} does not apply to labels such as {args.labels}")
     inputs = [*given(args, "labels", "images", "skeleton").values(), *model_files(args)]
+    require_replaceable(args.json, _holds_scores, args.overwrite)
     if is_tracks:
         protect_inputs(inputs, [args.json])
         scores = metrics.evaluate_tracks(
             args.labels, args.images, args.model, **for_tracks, **options
         )
     else:
-        truth = labels.load(args.labels, args.images, args.skeleton)
+        truth = labels.load(
+            args.labels, args.images, args.skeleton, split=args.split, usual_split="val"
+        )
         protect_inputs([*inputs, *truth.inputs], [args.json, args.results])
-        options |= given(args, "model", "results", "worst")
+        options |= given(args, "model", "results", "worst", "overwrite")
         scores = metrics.evaluate(truth, progress=True, **options)
     if args.json:
         write_json(args.json, scores, indent=2)
@@ -55,16 +69,18 @@ def evaluate(args: argparse.Namespace) -> None:
 def _print_scores(scores: dict[str, Any]) -> None:
     for name, value in scores.items():
         if isinstance(value, int | float):
-            print(f"{name:<18}{_cell(value)}")
+            say(f"{name:<18}{_cell(value)}")
     if joints := scores.get("joints"):
         rows = list(joints.values())
         columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
         width = max(18, *map(len, joints))
-        print("\n" + " " * width + "".join(f"{name:>9}" for name in columns))
+        say()
+        say(" " * width + "".join(f"{name:>9}" for name in columns))
         for joint, row in joints.items():
-            print(f"{joint:<{width}}" + "".join(_cell(row[name]) for name in columns))
+            say(f"{joint:<{width}}" + "".join(_cell(row[name]) for name in columns))
     for note in scores.get("notes", []):
-        print(f"\n{note}")
+        say()
+        say(note)
 
 
 def _cell(value: float | None) -> str:

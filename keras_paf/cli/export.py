@@ -2,7 +2,15 @@
 
 import argparse
 
-from keras_paf.cli.arguments import SELECTION, Commands, add_command, add_selection, given
+from keras_paf.cli.arguments import (
+    SELECTION,
+    Commands,
+    add_command,
+    add_overwrite,
+    add_selection,
+    given,
+)
+from keras_paf.cli.terminal import say
 
 
 def register(commands: Commands) -> None:
@@ -13,20 +21,24 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--precision", choices=["float32"], help="for an ONNX file's refiner (8 bits)"
     )
+    add_overwrite(parser)
     add_selection(parser)
 
     parser = add_command(commands, "convert", convert)
     parser.add_argument("weights", help="body_pose_model.pth or model.h5")
     parser.add_argument("out", help="OUT.keras")
+    add_overwrite(parser)
 
 
 def export(args: argparse.Namespace) -> None:
     """Write one graph from pixels to people, for TF Serving or ONNX Runtime."""
     from keras_paf import exporting
 
-    print(
+    say(
         exporting.export(
-            args.model, args.out, **given(args, *SELECTION, "calibrate", "max_pixels", "precision")
+            args.model,
+            args.out,
+            **given(args, *SELECTION, "calibrate", "max_pixels", "precision", "overwrite"),
         )
     )
 
@@ -35,5 +47,5 @@ def convert(args: argparse.Namespace) -> None:
     """Read the COCO weights published in 2017 into a .keras file."""
     from keras_paf import models
 
-    models.convert(args.weights, args.out)
-    print(f"Wrote {args.out}. The published weights are for non-commercial research only.")
+    models.convert(args.weights, args.out, args.overwrite)
+    say(f"Wrote {args.out}. The published weights are for non-commercial research only.")

@@ -1,84 +1,87 @@
-"""Runs the plan. A bad file or Ctrl-C loses none of the work already done."""
+"""Runs the plan. A bad input, a failed output or a signal loses none of the other work."""
 
 import signal
-import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from keras_paf import results
 from keras_paf.cli.plan import Outputs, Source
-from keras_paf.core.errors import InputError
+from keras_paf.cli.signals import Interrupted, handling_endings
+from keras_paf.cli.terminal import complain, say
+from keras_paf.core.errors import InputError, error_context, printable
 from keras_paf.core.files import write_json
+from keras_paf.core.overwriting import JSON_SIGNATURE, is_signed_json, require_replaceable
 from keras_paf.core.poses import Poses
 from keras_paf.inference import Predictor
 from keras_paf.media import images
 from keras_paf.results.drawing import draw, draw_on
 from keras_paf.results.formats import require_human
-from keras_paf.results.writers import Write
 
 
 class Job:
-    def __init__(self, predictor: Predictor, outputs: Outputs, smooth: bool = True) -> None:
+    def __init__(self, predictor: Predictor, outputs: Outputs, tracking: dict[str, Any]) -> None:
         if outputs.openpose or outputs.controlnet:
             require_human(predictor.skeleton)
-        self.predictor, self.outputs, self.smooth = predictor, outputs, smooth
-        self._tables: list[Write] = []
-        self._stop = threading.Event()
-        self._done = self._people = self._failures = 0
+        self.predictor, self.outputs, self.tracking = predictor, outputs, tracking
+        self._tables: list[Callable] = []
+        self._signal: int | None = None
+        self._failures: set[str] = set()
+        self._done = self._people = 0
+        self._reporting = threading.Lock()
 
     def run(self, sources: Sequence[Source]) -> int:
-        """Do the photos, then the videos. Returns the number of inputs that failed."""
-        with self._finishing_on_interrupt(), ExitStack() as stack:
-            self._tables = [
-                stack.enter_context(results.open_table(path, kind, self.predictor.skeleton))
-                for kind, path in self.outputs.tables.items()
-            ]
+        """Do the photos, then the videos. Returns the number of inputs and outputs that failed."""
+        outputs, skeleton = self.outputs, self.predictor.skeleton
+        with handling_endings(self._ask_to_stop), ExitStack() as stack:
+            for kind, path in outputs.tables.items():
+                table = results.open_table(path, kind, skeleton, outputs.overwrite)
+                self._tables.append(stack.enter_context(self._on_its_own(path, table)))
+            if self._failures:  # Found before any work, so it is cheap to mend and start again.
+                raise InputError("nothing was done")
             if photos := [source for source in sources if not source.is_video]:
                 self._do_photos(photos)
             for source in sources:
-                if source.is_video and not self._stop.is_set():
+                if source.is_video and not self._signal:
                     self._do_video(source)
             if not self._done:  # Empty tables must not replace those of an earlier run.
                 raise InputError("no input could be done")
-        cut_short = self._failures or self._stop.is_set()
-        print(
+        cut_short = self._failures or self._signal
+        say(
             f"Found {self._people} people in {self._done} photos or frames."
-            + (" The outputs are valid, and hold only those." if cut_short else "")
+            + (
+                " The outputs that were written are valid, and hold only those."
+                if cut_short
+                else ""
+            )
         )
-        if self._stop.is_set():
-            raise KeyboardInterrupt
-        return self._failures
+        if self._signal:
+            raise Interrupted(self._signal)
+        return len(self._failures)
 
     def _do_photos(self, photos: list[Source]) -> None:
-        done = (
-            map(self._do_photo, photos)
-            if len(photos) == 1
-            else self.predictor.map_parallel(self._do_photo, photos)
-        )
+        mapping = map if len(photos) == 1 else self.predictor.map_parallel
         shown = tqdm(photos, unit="photo", disable=None if len(photos) > 1 else True)
-        for source, poses in zip(shown, done, strict=True):
-            if isinstance(poses, Exception):
-                self._report(poses)
-            else:
+        for source, poses in zip(shown, mapping(self._do_photo, photos), strict=True):
+            if poses is not None:
                 self._add_rows(source, poses)
-            if self._stop.is_set():
+            if self._signal:
                 break
 
-    def _do_photo(self, source: Source) -> Poses | Exception:
-        path = Path(str(source.given))
-        try:
+    def _do_photo(self, source: Source) -> Poses | None:
+        path, outputs, poses = Path(str(source.given)), self.outputs, None
+        with self._reported(path):
             poses = self.predictor(path)
-            if drawn := self.outputs.drawn(source):
-                maps = self.predictor.maps(path) if self.outputs.show else None
-                picture = draw(path, poses, maps=maps, show=self.outputs.show or "heatmaps")
-                images.write(drawn, picture)
             self._write_frame_files(source, poses)
-        except (InputError, OSError) as error:
-            return error
+            if drawn := outputs.drawn(source):
+                with self._reported(drawn):
+                    maps = self.predictor.maps(path) if outputs.show else None
+                    picture = draw(path, poses, maps=maps, show=outputs.show or "heatmaps")
+                    images.write(drawn, picture, outputs.overwrite)
         return poses
 
     def _do_video(self, source: Source) -> None:
@@ -86,50 +89,81 @@ class Job:
         from keras_paf.media import video_reader
         from keras_paf.video import open_video, track_frames
 
-        file = source.given if isinstance(source.given, Path) else None
+        file = Path(str(source.given)) if source.kind == "video" else None
         drawn, write = self.outputs.drawn(source), None
-        with ExitStack() as stack:
-            try:
-                total = video_reader.frame_count(file) if file else None
-                frames = track_frames(source.given, self.predictor, smooth=self.smooth)
-                for frame, poses in tqdm(frames, source.stem, total, unit="frame", disable=None):
-                    self._add_rows(source, poses)
-                    self._write_frame_files(source, poses)
-                    if drawn:
-                        write = write or stack.enter_context(open_video(drawn, file))
-                        draw_on(frame.pixels, poses)
-                        write(frame.pixels, frame.time)
-                    if self._stop.is_set():
-                        break
-            except (InputError, OSError) as error:
-                self._report(error)
+        with ExitStack() as stack, self._reported(source.given):
+            total = video_reader.frame_count(file) if file else None
+            frames = track_frames(source.given, self.predictor, **self.tracking)
+            for frame, poses in tqdm(
+                frames, printable(source.stem), total, unit="frame", disable=None
+            ):
+                self._add_rows(source, poses)
+                self._write_frame_files(source, poses)
+                if drawn:
+                    copy = open_video(drawn, file, self.outputs.overwrite)
+                    write = write or stack.enter_context(self._on_its_own(drawn, copy))
+                    picture = frame.pixels.copy()
+                    draw_on(picture, poses)
+                    write(picture, frame.time)
+                if self._signal:
+                    break
 
     def _write_frame_files(self, source: Source, poses: Poses) -> None:
         openpose, controlnet = self.outputs.for_frame(source, poses.frame)
         if openpose:
-            write_json(openpose, results.to_openpose(poses))
+            with self._reported(openpose):
+                require_replaceable(openpose, is_signed_json, self.outputs.overwrite)
+                write_json(openpose, JSON_SIGNATURE | results.to_openpose(poses))
         if controlnet:
-            images.write(controlnet, results.controlnet_image(poses))
+            with self._reported(controlnet):
+                images.write(controlnet, results.controlnet_image(poses), self.outputs.overwrite)
 
     def _add_rows(self, source: Source, poses: Poses) -> None:
         self._done, self._people = self._done + 1, self._people + len(poses)
         for write in self._tables:
             write(poses, str(source.given))
 
-    def _report(self, error: Exception) -> None:
-        self._failures += 1
-        tqdm.write(f"keras-paf: {error}", file=sys.stderr)
+    @contextmanager
+    def _on_its_own(
+        self, path: Path, output: AbstractContextManager[Callable]
+    ) -> Iterator[Callable]:
+        """Yield an output's `write`. If it fails, it is reported and dropped, and work goes on."""
+        opened: list[tuple[ExitStack, Callable]] = []
+
+        def write(*values: Any) -> None:
+            if opened:
+                stack, real_write = opened.pop()
+                with self._reported(path), stack:
+                    real_write(*values)
+                    opened.append((stack.pop_all(), real_write))
+
+        with self._reported(path), ExitStack() as stack:
+            real_write = stack.enter_context(output)
+            opened.append((stack.pop_all(), real_write))
+        try:
+            yield write
+        except BaseException:
+            if opened:
+                with opened[0][0]:
+                    raise
+            raise
+        if opened:
+            with self._reported(path):
+                opened[0][0].close()
 
     @contextmanager
-    def _finishing_on_interrupt(self) -> Iterator[None]:
-        """The first Ctrl-C stops between frames, so no row is half written. A second aborts."""
-
-        def ask_to_stop(*_: object) -> None:
-            self._stop.set()
-            signal.signal(signal.SIGINT, before)
-
-        before = signal.signal(signal.SIGINT, ask_to_stop)
+    def _reported(self, subject: object) -> Iterator[None]:
+        """Name what failed, and go on. The decoders' errors share no narrower base."""
         try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, before)
+            with error_context(subject, Exception):
+                yield
+        except InputError as error:
+            with self._reporting, tqdm.external_write_mode():
+                self._failures.add(str(subject))
+                complain(error)
+
+    def _ask_to_stop(self, number: int) -> None:
+        """The first signal stops between frames, so no row is half written. Ctrl-C again aborts."""
+        if self._signal and number == signal.SIGINT:
+            raise Interrupted(number)
+        self._signal = number

@@ -5,18 +5,18 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from keras_paf.core.errors import InputError
-from keras_paf.core.files import PathLike, protect_inputs
+from keras_paf.cli.terminal import say
+from keras_paf.core.errors import InputError, abbreviate
+from keras_paf.core.files import PathLike, walk
+from keras_paf.core.overwriting import is_signed_json, protect_inputs, require_replaceable
 from keras_paf.media import images
+from keras_paf.media.kinds import VIDEO_SUFFIXES, kind_of
+from keras_paf.results.writers import IS_OWN
 
-VIDEO_SUFFIXES = {
-    f".{name}"
-    for name in "mp4 m4v mov 3gp avi mkv webm mpg mpeg mts ts wmv flv ogv mxf h264 hevc gif".split()
-}
-UNREADABLE_SUFFIXES = {".heic", ".heif"}  # Listed in a folder, so that each is reported.
-SIGNABLE_SUFFIXES = images.SUFFIXES - {".bmp", ".ppm"}
+SIGNABLE_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".avif"}
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,13 @@ class Source:
     given: Path | int
     stem: str
 
+    @cached_property
+    def kind(self) -> str:
+        return "camera" if isinstance(self.given, int) else kind_of(self.given)
+
     @property
     def is_video(self) -> bool:
-        return isinstance(self.given, int) or self.given.suffix.lower() in VIDEO_SUFFIXES
+        return self.kind != "photo"
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Outputs:
     openpose: Path | None = None
     controlnet: Path | None = None
     show: str | None = None
+    overwrite: bool = False
 
     @property
     def folders(self) -> list[Path]:
@@ -48,7 +53,8 @@ class Outputs:
     def drawn(self, source: Source) -> Path | None:
         suffix = ".mp4" if source.is_video else Path(str(source.given)).suffix
         known = source.is_video or suffix.lower() in SIGNABLE_SUFFIXES
-        name = source.stem.removesuffix(suffix) + (suffix if known else ".png")
+        stand_in = ".jpg" if suffix.lower() in (".heic", ".heif") else ".png"
+        name = source.stem.removesuffix(suffix) + (suffix if known else stand_in)
         return self.draw and self.draw / name
 
     def for_frame(self, source: Source, frame: int | None) -> tuple[Path | None, Path | None]:
@@ -74,11 +80,13 @@ class Outputs:
         read = [*also_read, *(source.given for source in sources if isinstance(source.given, Path))]
         written = [path for s in sources for path in (self.drawn(s), *self.for_frame(s, None))]
         protect_inputs(read, [*self.tables.values(), *written])
-        for path in filter(None, map(self.drawn, sources)):
-            if path.exists() and not _is_ours(path):
-                raise InputError(
-                    f"{path}: it exists, and is not an earlier drawing; choose another folder"
-                )
+        for kind, path in self.tables.items():
+            require_replaceable(path, IS_OWN.get(kind), self.overwrite)
+        for source in sources:
+            openpose, controlnet = self.for_frame(source, 0 if source.is_video else None)
+            require_replaceable(self.drawn(source), _is_ours, self.overwrite)
+            require_replaceable(openpose, is_signed_json, self.overwrite)
+            require_replaceable(controlnet, _is_ours, self.overwrite)
 
 
 def find_sources(inputs: Sequence[str], outputs: Outputs) -> list[Source]:
@@ -115,10 +123,14 @@ def _name(given: Path | int, root: str) -> str:
 def _in_folder(folder: Path, outputs: Outputs) -> list[Path]:
     """A folder's photos and videos, but for those that an earlier run wrote to these outputs."""
     places = [place.resolve() for place in outputs.folders]
+    everything, suffixes = walk(folder), images.SUFFIXES | VIDEO_SUFFIXES
+    if others := [file.name for file in everything if file.suffix.lower() not in suffixes]:
+        say(f"{folder}: passed over {len(others)} other files: {abbreviate(others, 3)}")
     files = [
         file
-        for file in images.find(folder, images.SUFFIXES | VIDEO_SUFFIXES | UNREADABLE_SUFFIXES)
-        if not (any(map(file.resolve().is_relative_to, places)) and _is_ours(file))
+        for file in everything
+        if file.suffix.lower() in suffixes
+        and not (any(map(file.resolve().is_relative_to, places)) and _is_ours(file))
     ]
     if not files:
         raise InputError(f"{folder}: it holds no photos or videos")

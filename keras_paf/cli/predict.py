@@ -7,6 +7,7 @@ from keras_paf.cli.arguments import (
     PREDICTOR,
     Commands,
     add_command,
+    add_overwrite,
     add_predictor,
     given,
     model_files,
@@ -37,6 +38,7 @@ def register(commands: Commands) -> None:
         "--show", choices=["heatmaps", "pafs"], help="draw these maps on photos too"
     )
     parser.add_argument("--no-smooth", action="store_true", help="leave a video's keypoints raw")
+    add_overwrite(parser)
     add_predictor(parser)
 
 
@@ -46,8 +48,8 @@ def predict(args: argparse.Namespace) -> int:
     from keras_paf.cli.plan import Outputs, find_sources
     from keras_paf.inference import Predictor
 
-    outputs = Outputs(given(args, *FILES), **given(args, *FOLDERS, "show"))
+    outputs = Outputs(given(args, *FILES), **given(args, *FOLDERS, "show", "overwrite"))
     sources = find_sources(args.inputs, outputs)
     outputs.check(sources, also_read=model_files(args))
     predictor = Predictor(args.model, **given(args, *PREDICTOR))
-    return Job(predictor, outputs, smooth=not args.no_smooth).run(sources)
+    return Job(predictor, outputs, {"smooth": not args.no_smooth}).run(sources)

@@ -1,9 +1,16 @@
 """`keras-paf records`, `samples` and `train`."""
 
 import argparse
-import sys
 
-from keras_paf.cli.arguments import Commands, add_command, add_skeleton, given
+from keras_paf.cli.arguments import (
+    Commands,
+    add_command,
+    add_overwrite,
+    add_skeleton,
+    add_split,
+    given,
+)
+from keras_paf.cli.terminal import complain, say
 
 VIEW_OPTIONS = ("size", "crop", "rotation", "mirror", "seed")
 RUN_OPTIONS = (
@@ -25,11 +32,13 @@ def register(commands: Commands) -> None:
     parser.add_argument("labels", help="COCO, MPII, LSP, DeepLabCut or YOLO-pose labels")
     parser.add_argument("images", help="the folder of the photos")
     parser.add_argument("out", help="a new folder")
+    add_split(parser, "train")
     add_skeleton(parser)
 
     parser = add_command(commands, "samples", samples)
     parser.add_argument("records")
     parser.add_argument("out", help="a picture, such as samples.jpg")
+    add_overwrite(parser)
     _add_view_options(parser)
 
     parser = add_command(commands, "train", train)
@@ -66,23 +75,23 @@ def records(args: argparse.Namespace) -> int:
     """Turn labelled photos into TFRecords."""
     from keras_paf import labels as label_files
 
-    labels = label_files.load(args.labels, args.images, args.skeleton)
+    labels = label_files.load(args.labels, args.images, args.skeleton, split=args.split)
     for note in labels.notes:
-        print(note)
+        say(note)
+    say(labels.skeleton.describe_pairs())
 
     from keras_paf.data import write_records
 
     written = write_records(labels, args.out, progress=True)
     for problem in labels.problems:
-        print(f"keras-paf: left out {problem}", file=sys.stderr)
-    print(f"Wrote {len(written)} photos with {len(written.skeleton)} joints to {args.out}.")
+        complain(f"left out {problem}")
+    say(f"Wrote {len(written)} photos with {len(written.skeleton)} joints to {args.out}.")
     if not any(written.joint_counts):
-        print("No joint is labelled, so these will be taught as photos of nobody.")
+        say("No joint is labelled, so these will be taught as photos of nobody.")
     elif not all(written.joint_counts):
         names = zip(written.skeleton.names, written.joint_counts, strict=True)
-        print(
-            "Never labelled, so masked in training:", ", ".join(name for name, n in names if not n)
-        )
+        never = ", ".join(name for name, count in names if not count)
+        say(f"Never labelled, so masked in training: {never}")
     return len(labels.problems)
 
 
@@ -91,7 +100,7 @@ def samples(args: argparse.Namespace) -> None:
     from keras_paf.fitting.run import preview
     from keras_paf.media import images
 
-    images.write(args.out, preview(args.records, **given(args, *VIEW_OPTIONS)))
+    images.write(args.out, preview(args.records, **given(args, *VIEW_OPTIONS)), args.overwrite)
 
 
 def train(args: argparse.Namespace) -> None:
@@ -99,4 +108,4 @@ def train(args: argparse.Namespace) -> None:
     from keras_paf import fitting
 
     options = given(args, "skeleton", *RUN_OPTIONS, *VIEW_OPTIONS)
-    print(f"The best model is {fitting.train(args.records, args.out, args.val, **options)}")
+    say(f"The best model is {fitting.train(args.records, args.out, args.val, **options)}")

@@ -30,12 +30,7 @@ def coco_limbs(category: Mapping[str, Any]) -> list[Pair]:
     return list({frozenset((a, b)): (a - first, b - first) for a, b in limbs}.values())
 
 
-def complete_coco_person(
-    names: Sequence[str], limbs: list[Pair], sigmas: Sequence[float] | None
-) -> tuple[list[Pair], Sequence[float] | None]:
-    """COCO's own joints get the preset's limbs and sigmas, unless the file has others."""
-    if tuple(names) != coco_person.NAMES:
-        return limbs, sigmas
-    if set(map(frozenset, limbs)) <= set(map(frozenset, coco_person.LIMBS)):
-        limbs = list(coco_person.LIMBS)
-    return limbs, sigmas or coco_person.SIGMAS
+def complete_coco_limbs(names: Sequence[str], limbs: list[Pair]) -> list[Pair]:
+    """COCO's own joints get the preset's limbs, unless the file has others."""
+    known = set(map(frozenset, limbs)) <= set(map(frozenset, coco_person.LIMBS))
+    return list(coco_person.LIMBS) if known and tuple(names) == coco_person.NAMES else limbs

@@ -1,5 +1,9 @@
 """COCO's person as plain facts, by which a label file's skeleton is recognised and completed."""
 
+from collections.abc import Sequence
+
+from keras_paf.core.joint_names import match_names, sides_and_parts
+
 NAMES = tuple(
     """nose left_eye right_eye left_ear right_ear left_shoulder right_shoulder
     left_elbow right_elbow left_wrist right_wrist left_hip right_hip
@@ -28,4 +32,11 @@ SIGMA_BY_PART = {
     "knee": 0.087,
     "ankle": 0.089,
 }
-SIGMAS = tuple(SIGMA_BY_PART[name.split("_")[-1]] for name in NAMES)
+
+
+def sigmas_for(names: Sequence[str]) -> list[float] | None:
+    """COCO's sigmas, if these are all its joints in any spelling and order, and at most a neck."""
+    parts = [part for _, part in sides_and_parts(names)]
+    if None in match_names(NAMES, names) or not set(parts) <= SIGMA_BY_PART.keys():
+        return None
+    return [SIGMA_BY_PART[part] for part in parts]

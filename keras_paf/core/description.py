@@ -3,10 +3,9 @@
 import dataclasses
 import json
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
-from keras_paf.core.errors import InputError, require_positive
+from keras_paf.core.errors import InputError, require_count, require_number
 from keras_paf.core.parser_config import ParserConfig
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.core.versions import migrate
@@ -14,7 +13,8 @@ from keras_paf.core.versions import migrate
 FORMAT_VERSION = 2
 DEFAULT_SIZE = 512
 MAX_SIZE = 4096
-MOST_CANDIDATES = 1000  # Bounds the second pass's work on any photo.
+MOST_PEOPLE = 500  # In one photo. The parser's work grows with their square.
+MOST_CANDIDATES = 2 * MOST_PEOPLE
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Description:
         pixel_mean, pixel_scale, bgr: The backbone sees `(rgb - pixel_mean) * pixel_scale`,
             with the channels then reversed if `bgr`.
         background: Whether the heatmaps end with a channel for "no joint".
-        min_score, max_people: Which people are reported, unless told otherwise.
+        min_score, max_people: Which people are reported, unless told otherwise. None is everyone.
         parser: The parser's thresholds for this network's maps.
         refining: The settings when a second pass follows.
     """
@@ -61,16 +61,19 @@ class Description:
     bgr: bool = False
     background: bool = False
     min_score: float = 0.25
-    max_people: int = 100
+    max_people: int | None = None
     parser: ParserConfig = dataclasses.field(default_factory=ParserConfig)
     refining: RefiningConfig = RefiningConfig()
 
     def __post_init__(self) -> None:
-        require_positive(max_people=self.max_people, stride=self.stride, multiple=self.multiple)
-        for name in ("size", "max_people"):
-            if not isinstance(getattr(self, name), Integral):
-                raise InputError(f"{name} must be a whole number, not {getattr(self, name)!r}")
-            object.__setattr__(self, name, int(getattr(self, name)))  # NumPy's have no JSON form.
+        counts = {
+            name: getattr(self, name) for name in ("size", "stride", "multiple", "max_people")
+        }
+        require_count(**counts)
+        require_number(min_score=self.min_score)
+        for name, count in counts.items():  # NumPy's numbers have no JSON form.
+            object.__setattr__(self, name, count and int(count))
+        object.__setattr__(self, "min_score", float(self.min_score))
         if not self.stride <= self.size <= MAX_SIZE:
             raise InputError(f"size must be from {self.stride} to {MAX_SIZE}, not {self.size}")
         if not 0 <= self.min_score <= 1:
@@ -83,6 +86,10 @@ class Description:
     @property
     def paf_channels(self) -> int:
         return 2 * len(self.skeleton.limbs)
+
+    @property
+    def people_limit(self) -> int:
+        return self.max_people or MOST_PEOPLE
 
     @property
     def padding_colour(self) -> tuple[int, ...]:
@@ -121,7 +128,7 @@ class Description:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Description":
-        content = migrate(json.loads(text), FORMAT_VERSION, [_add_parser])
+        content = migrate(json.loads(text), FORMAT_VERSION, [_from_version_1])
         del content["format_version"]
         content["skeleton"] = Skeleton.from_dict(content["skeleton"])
         content["pixel_mean"] = tuple(content["pixel_mean"])
@@ -130,7 +137,7 @@ class Description:
         return cls(**{**content, "refining": RefiningConfig(**refining)})
 
 
-def _add_parser(content: dict[str, Any]) -> dict[str, Any]:
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     """Version 1 stored no thresholds. These are the ones that its release parsed with."""
     parser = {
         "peak_floor": 0.06,
@@ -144,4 +151,6 @@ def _add_parser(content: dict[str, Any]) -> dict[str, Any]:
         "pull_floor": 0.01,
         "joint_floor": 0.2,
     }
+    if content["max_people"] == 100:  # The default, which cut a crowd short without a word.
+        content = {**content, "max_people": None}
     return {**content, "parser": parser, "refining": {"parser": parser}}

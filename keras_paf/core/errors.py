@@ -1,17 +1,33 @@
 """The package's errors, and the way to attach a file's name to one."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from numbers import Integral, Real
 
 LONGEST_CAUSE = 600  # Some libraries put the whole input in their message.
+BIDI_CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 
 class InputError(ValueError):
     """A file, array or option can't be used. The message names it and the cause."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(printable(message))
+
 
 class TrainingDiverged(RuntimeError):
     """The loss stopped being a number."""
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would act on, which a file's name may hold."""
+    return "".join(
+        repr(character)[1:-1]
+        if unicodedata.category(character) in ("Cc", "Cs") or character in BIDI_CONTROLS
+        else character
+        for character in text
+    )
 
 
 @contextmanager
@@ -26,7 +42,7 @@ def error_context(subject: object, *also: type[Exception]) -> Iterator[None]:
             cause = f"{cause} is missing"
         if isinstance(error, UnicodeDecodeError):
             cause = "it is not UTF-8 text; save it as UTF-8"
-        cause = cause.removeprefix(f"{subject}: ")[:LONGEST_CAUSE]
+        cause = " ".join(cause.removeprefix(printable(f"{subject}: ")).splitlines())[:LONGEST_CAUSE]
         raise InputError(f"{subject}: {cause}") from error
 
 
@@ -34,10 +50,31 @@ def error_context(subject: object, *also: type[Exception]) -> Iterator[None]:
 MALFORMED = (LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
+def require_number(**options: object) -> None:
+    """Each is a number, or None. So for the checks below."""
+    for name, value in options.items():
+        if value is not None and (isinstance(value, bool) or not isinstance(value, Real)):
+            raise InputError(f"{name} must be a number, not {value!r}")
+
+
 def require_positive(**options: float | None) -> None:
+    require_number(**options)
     for name, value in options.items():
         if value is not None and not value > 0:
             raise InputError(f"{name} must be above 0, not {value}")
+
+
+def require_count(**options: int | None) -> None:
+    require_positive(**options)
+    for name, value in options.items():
+        if value is not None and not isinstance(value, Integral):
+            raise InputError(f"{name} must be a whole number, not {value!r}")
+
+
+def require_flag(**options: object) -> None:
+    for name, value in options.items():
+        if value not in (None, True, False):
+            raise InputError(f"{name} must be True or False, not {value!r}")
 
 
 def abbreviate(names: Sequence[object], most: int = 5) -> str:

@@ -1,42 +1,15 @@
-"""Outputs that appear whole or not at all."""
+"""Reading and writing JSON and YAML, and finding files."""
 
 import json
 import os
-import shutil
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import deque
 from pathlib import Path
 from typing import Any
 
+from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import InputError, error_context
 
 PathLike = str | os.PathLike[str]
-
-# In the metadata of the pictures and videos that we write, which tells them from a user's own.
-SIGNATURE = "keras_paf"
-
-
-@contextmanager
-def atomic(target: PathLike) -> Iterator[Path]:
-    """Yield a scratch path for a file or folder, and rename it to `target` on success."""
-    given = Path(target)
-    if given.exists() and not (given.is_file() or given.is_dir()):
-        raise InputError(f"{given}: it is a device or pipe; name a regular file")
-    target = given.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".partial-{uuid.uuid4().hex[:12]}{target.suffix}")
-    try:
-        yield scratch
-        scratch.replace(target)
-    except OSError as error:
-        if str(error.filename) == str(scratch):  # The user has never heard of the scratch name.
-            raise OSError(error.errno, error.strerror, str(given)) from error
-        raise
-    finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch)
-        scratch.unlink(missing_ok=True)
 
 
 def read_json(path: PathLike) -> Any:
@@ -58,25 +31,29 @@ def write_json(path: PathLike, content: Any, indent: int | None = None) -> None:
         scratch.write_text(json.dumps(content, indent=indent, allow_nan=False) + "\n")
 
 
-def version_numbers(folder: Path) -> list[int]:
-    """Of the SavedModels in a serving folder."""
-    return [int(child.name) for child in folder.glob("*") if child.name.isdecimal()]
+def serving_versions(folder: Path) -> dict[int, Path]:
+    """The SavedModels of a serving folder, by number."""
+    return {int(child.name): child for child in folder.glob("*") if child.name.isdecimal()}
 
 
-def protect_inputs(inputs: Iterable[PathLike], outputs: Iterable[PathLike | None]) -> None:
-    """Refuse outputs that would replace an input, or each other."""
-    taken = {_identity(path): "is also an input" for path in inputs}
-    for output in filter(None, outputs):
-        identity = _identity(output)
-        if identity in taken:
-            raise InputError(f"{output}: it {taken[identity]}; choose another place for the output")
-        taken[identity] = "would be written twice"
+def walk(folder: PathLike) -> list[Path]:
+    """The files in a folder and below it, in order. Hidden ones are passed over.
 
-
-def _identity(path: PathLike) -> object:
-    """Equal for two names of one file, through links and case-blind file systems."""
-    path = Path(path).resolve()
-    if not path.exists():
-        return path
-    status = path.stat()
-    return status.st_dev, status.st_ino
+    Links are followed, but no folder is entered twice, and its real place is preferred.
+    """
+    files, seen, waiting, linked = [], set(), [Path(folder)], deque[Path]()
+    while waiting or linked:
+        current = waiting.pop() if waiting else linked.popleft()
+        if not current.is_dir() or current.resolve() in seen:
+            continue
+        seen.add(current.resolve())
+        with error_context(current):
+            children = sorted(path for path in current.iterdir() if not path.name.startswith("."))
+        for path in children:
+            if not path.is_dir():
+                files.append(path)
+            elif not path.is_symlink():
+                waiting.append(path)
+            elif not current.resolve().is_relative_to(path.resolve()):  # Not a way back up.
+                linked.append(path)
+    return sorted(files)

@@ -8,6 +8,9 @@ import numpy as np
 
 _SIDES = {"left": "left", "l": "left", "right": "right", "r": "right"}
 _OTHER_SIDE = {"left": "right", "right": "left"}
+_OTHER_LETTER = {"l": "r", "r": "l"}
+UNCLEAR = "unclear"
+_LEG_CODE = re.compile("[FHBMR][LR]|[LR][FHBM]", re.IGNORECASE)  # Front, hind, back, middle, rear.
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
 _JOINED_SIDE = re.compile(r"((?<!^c)left|(?<!^b)(?<!up)right)")  # Not cleft, bright or upright.
 _VERTEBRA = re.compile(r"[Ll]\d")
@@ -28,7 +31,8 @@ def split_side(name: str) -> tuple[str | None, str]:
 def sides_and_parts(names: Sequence[str]) -> list[tuple[str | None, str]]:
     """`split_side` for a whole skeleton, which resolves the names that are unclear alone.
 
-    "lwrist" has a side only if "rwrist" is there, and "L5" only if some "R1" or "R5" is.
+    "lwrist" or "FL_paw" has a side if "rwrist" or "FR_paw" is there, and "L5" only if some "R1"
+    or "R5" is.
     """
     split = [split_side(name) for name in names]
     if not any(side == "right" and part.isdigit() for side, part in split):
@@ -38,14 +42,20 @@ def sides_and_parts(names: Sequence[str]) -> list[tuple[str | None, str]]:
         ]
     plain = {part for side, part in split if side is None}
 
-    def with_letter(part: str) -> tuple[str | None, str]:
-        for rest, twins in ((part[1:], "{0}{1}"), (part[:-1], "{1}{0}")):
-            spellings = {twins.format(letter, rest): _SIDES[letter] for letter in "lr"}
-            if part in spellings and spellings.keys() <= plain:
-                return spellings[part], rest
-        return None, part
+    def by_letter(name: str, part: str) -> tuple[str | None, str]:
+        twins = [
+            (_SIDES[letter], part[:at] + part[at + 1 :])
+            for at, letter in enumerate(part)
+            if letter in "lr" and part[:at] + _OTHER_LETTER[letter] + part[at + 1 :] in plain
+        ]
+        if len(twins) == 1:
+            return twins[0]
+        # With two possible twins, or a code such as FL and none, the side is there but unclear.
+        in_doubt = twins or any(map(_LEG_CODE.fullmatch, _WORD.findall(name)))
+        return UNCLEAR if in_doubt else None, part
 
-    return [(side, part) if side else with_letter(part) for side, part in split]
+    named = zip(names, split, strict=True)
+    return [(side, part) if side else by_letter(name, part) for name, (side, part) in named]
 
 
 def infer_mirror_pairs(names: Sequence[str]) -> list[tuple[int, int]]:

@@ -31,6 +31,7 @@ def remap_joints(keypoints: Any, sources: Any, xp: Any = np) -> Any:
 
 
 def select(keypoints: Any, scores: Any, min_score: Any, max_people: Any, xp: Any = np) -> tuple:
-    """The keypoints and scores of the people to report, from people who are sorted best first."""
-    count = xp.minimum(xp.sum(xp.where(scores >= min_score, 1, 0)), max_people)
-    return keypoints[:count], scores[:count]
+    """From people sorted best first: the keypoints and scores to report, and if any were cut."""
+    sure = xp.sum(xp.where(scores >= min_score, 1, 0))
+    count = xp.minimum(sure, max_people)
+    return keypoints[:count], scores[:count], sure > count

@@ -10,15 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from keras_paf.core import joint_names
-from keras_paf.core.coco_category import Pair, coco_limbs, complete_coco_person, keypoint_categories
+from keras_paf.core import coco_person, joint_names
+from keras_paf.core.coco_category import Pair, coco_limbs, complete_coco_limbs, keypoint_categories
 from keras_paf.core.errors import MALFORMED, InputError, error_context
 from keras_paf.core.files import PathLike, read_json, write_json
+from keras_paf.core.overwriting import require_replaceable, starts_like
 
 DEFAULT_SIGMA = 0.07
 MAX_JOINTS = 512
 
 Pairs = Iterable[Sequence[str | int]]
+
+_is_saved_skeleton = starts_like(r'\{\s+"names": \[\s.*"limbs": .*"mirror_pairs": .*"sigmas": ')
 
 
 @dataclass(frozen=True, init=False)
@@ -30,7 +33,8 @@ class Skeleton:
         limbs: Pairs of names, or of indices from 0. They may form cycles, and must connect
             every joint. A limb's field points from its first joint to its second.
         mirror_pairs: Joints that swap in a mirror. Inferred from the names by default.
-        sigmas: Each joint's OKS sigma. Without them, scores assume 0.07 and say so.
+        sigmas: Each joint's OKS sigma. COCO's joints get COCO's, however they are spelt or
+            ordered. For others, scores assume 0.07 and say so.
 
     Raises:
         InputError: A joint or limb is repeated or unknown, or a joint is not connected.
@@ -53,6 +57,8 @@ class Skeleton:
         if mirror_pairs is None:
             mirror_pairs = joint_names.infer_mirror_pairs(self.names)
         object.__setattr__(self, "mirror_pairs", self._pairs(mirror_pairs, "mirror pair"))
+        if sigmas is None:
+            sigmas = coco_person.sigmas_for(self.names)
         object.__setattr__(self, "sigmas", None if sigmas is None else self._sigmas(sigmas))
         paired = [joint for pair in self.mirror_pairs for joint in pair]
         for joint, name in enumerate(self.names):
@@ -76,10 +82,10 @@ class Skeleton:
 
     @classmethod
     def from_coco(cls, category: Mapping[str, Any]) -> "Skeleton":
-        """Build from a COCO category. COCO's own person gives the preset, with its sigmas."""
+        """Build from a COCO category. COCO's own person gives the preset."""
         names = category["keypoints"]
-        limbs, sigmas = complete_coco_person(names, coco_limbs(category), category.get("sigmas"))
-        return cls(names, limbs, sigmas=sigmas)
+        limbs = complete_coco_limbs(names, coco_limbs(category))
+        return cls(names, limbs, sigmas=category.get("sigmas"))
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> "Skeleton":
@@ -102,7 +108,8 @@ class Skeleton:
     def to_json(self) -> str:
         return json.dumps(self.to_dict())
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        require_replaceable(path, _is_saved_skeleton, overwrite)
         write_json(path, self.to_dict(), indent=2)
 
     def __len__(self) -> int:
@@ -152,6 +159,12 @@ class Skeleton:
             for joint, name in enumerate(self.names)
             if sides[joint][0] and self.mirror_order[joint] == joint
         ]
+
+    def describe_pairs(self) -> str:
+        """A sentence on what mirroring would swap, for the user to check."""
+        pairs = ", ".join(f"{self.names[a]} / {self.names[b]}" for a, b in self.mirror_pairs)
+        lone = f" No partner for {', '.join(self.unpaired)}." if self.unpaired else ""
+        return f"Mirror pairs: {pairs or 'none'}.{lone}"
 
     def require_paired_sides(self) -> None:
         if self.unpaired:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from keras_paf.core import grid
-from keras_paf.core.errors import InputError
+from keras_paf.core.errors import InputError, require_flag, require_number
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.pipeline import decode, resize
 
@@ -37,6 +37,8 @@ class Augmentation:
     colour: float = 0.3
 
     def __post_init__(self) -> None:
+        require_number(rotation=self.rotation, shift=self.shift, colour=self.colour)
+        require_flag(mirror=self.mirror)
         if not 0 < self.scale[0] <= self.scale[1]:
             raise InputError(f"scale must be a range above 0, not {self.scale}")
         if not 0 <= self.rotation <= 180:

@@ -7,12 +7,13 @@ import numpy as np
 import tensorflow as tf
 
 from keras_paf.core import grid
-from keras_paf.core.errors import InputError, require_positive
+from keras_paf.core.description import MOST_PEOPLE
+from keras_paf.core.errors import InputError, require_count
 from keras_paf.core.outputs import RefinerOutputs
 from keras_paf.core.refiner_description import CELL, RefinerDescription
 from keras_paf.data import augment as views
 from keras_paf.data.augment import Augmentation
-from keras_paf.data.pipeline import Sources, known_joints, open_all
+from keras_paf.data.pipeline import Sources, known_in_photo, open_all
 from keras_paf.data.records import Records
 from keras_paf.data.subjects import subjects_by_photo
 from keras_paf.inference import Predictor
@@ -60,9 +61,13 @@ def load_crops(
     Raises:
         InputError: The records can't be opened, or label nobody.
     """
-    require_positive(batch_size=batch_size)
+    require_count(batch_size=batch_size)
     description = describe_refiner(refiner)
-    predictor = None if model is None else Predictor(model, refine=False, min_score=CANDIDATE_SCORE)
+    predictor = None
+    if model is not None:
+        predictor = Predictor(
+            model, refine=False, min_score=CANDIDATE_SCORE, max_people=MOST_PEOPLE
+        )
     parts = [_subjects(one, description, predictor, seed) for one in open_all(records)]
     parts = [(dataset, count) for dataset, count in parts if count]
     if not parts:
@@ -80,10 +85,10 @@ def load_crops(
 def _subjects(
     records: Records, description: RefinerDescription, predictor: Predictor | None, seed: int
 ) -> tuple[tf.data.Dataset, int]:
-    known = known_joints(records, description.skeleton).astype(np.float32)
     table = subjects_by_photo(records, description.skeleton, predictor)
 
     def each_subject(fields: dict[str, tf.Tensor]) -> tf.data.Dataset:
+        known = tf.cast(known_in_photo(fields, records, description.skeleton), tf.float32)
         photo = {
             "image": fields["image"],
             "size": tf.cast(fields["size"], tf.float32),

@@ -13,7 +13,6 @@ from keras_paf.labels.types import Individual, LabelledPhoto
 from keras_paf.media import images
 
 MASK_SIDE = 512  # The loss needs one value a cell, so a finer mask would be wasted.
-STORED_AS_IS = {("JPEG", "RGB"), ("JPEG", "L"), ("PNG", "RGB"), ("PNG", "L"), ("PNG", "RGBA")}
 
 _FLOATS = tf.io.FixedLenSequenceFeature([], tf.float32, allow_missing=True)
 FEATURES = {
@@ -26,6 +25,8 @@ FEATURES = {
     "boxes": _FLOATS,
     "areas": _FLOATS,
     "crowds": _FLOATS,
+    # The joints that this photo's label file lacks. Version 1 has none.
+    "unknown": tf.io.FixedLenSequenceFeature([], tf.int64, allow_missing=True),
 }
 
 
@@ -37,6 +38,7 @@ def encode(photo: LabelledPhoto) -> tf.train.Example:
     features["image"].bytes_list.value.append(_upright_file(photo.path))
     features["mask"].bytes_list.value.append(_mask_file(photo) if photo.regions else b"")
     features["size"].int64_list.value.extend(photo.size)
+    features["unknown"].int64_list.value.extend(photo.unknown)
     for one in photo.individuals:
         features["keypoints"].float_list.value.extend(one.keypoints.ravel().tolist())
         features["boxes"].float_list.value.extend(one.box.tolist())
@@ -62,11 +64,11 @@ def to_labels(fields: dict) -> LabelledPhoto:
 
 def _upright_file(path: Path) -> bytes:
     header = images.read_header(path)
-    if header.orientation == 1 and (header.format, header.mode) in STORED_AS_IS:
+    if header.orientation == 1 and header.format in ("JPEG", "PNG") and header.plain:
         images.read(path, at_least=1)  # A truncated file should fail now, not hours into a run.
         return path.read_bytes()
     file = io.BytesIO()
-    lossy = header.format in ("JPEG", "MPO", "WEBP", "AVIF")
+    lossy = header.format in ("JPEG", "MPO", "WEBP", "AVIF", "HEIF")
     Image.fromarray(images.read(path).pixels).save(file, "JPEG" if lossy else "PNG", quality=95)
     return file.getvalue()
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from keras_paf.core import grid
 from keras_paf.core.description import Description
-from keras_paf.core.errors import InputError, require_positive
+from keras_paf.core.errors import InputError, require_count
 from keras_paf.core.files import PathLike
 from keras_paf.core.joint_names import joint_sources
 from keras_paf.core.keypoints import remap_joints
@@ -60,7 +60,7 @@ def load(
     Raises:
         InputError: The records can't be opened, or label none of the model's joints.
     """
-    require_positive(batch_size=batch_size)
+    require_count(batch_size=batch_size)
     options = Augmentation() if augment is True else augment or None
     dataset = samples(records, describe(model), crop, options, style, seed, repeat, shard)
     outputs, last = output_branches(model), stage_count(model)
@@ -88,7 +88,7 @@ def samples(
     shard: tuple[int, int] = (0, 1),
 ) -> tf.data.Dataset:
     """Single samples, as pixels, targets and weights, for one stage. Arguments are `load`'s."""
-    require_positive(crop=crop)
+    require_count(crop=crop)
     sets = open_all(records)
     photos = _photos(sets, description.skeleton, seed if augmentation else None)
     photos = photos.apply(tf.data.experimental.assert_cardinality(sum(map(len, sets))))
@@ -121,6 +121,13 @@ def known_joints(records: Records, skeleton: Skeleton) -> np.ndarray:
     return known
 
 
+def known_in_photo(fields: dict[str, tf.Tensor], records: Records, skeleton: Skeleton) -> tf.Tensor:
+    """`known_joints`, less those that one record's own label file lacks."""
+    sources = np.array(joint_sources(skeleton.names, records.skeleton.names))
+    lacking = tf.reduce_any(fields["unknown"] == sources[..., None], axis=[1, 2])
+    return ~lacking & known_joints(records, skeleton)
+
+
 def _photos(sets: list[Records], skeleton: Skeleton, seed: int | None) -> tf.data.Dataset:
     parts = [_in_skeleton(records, skeleton, seed) for records in sets]
     if seed is None:
@@ -145,7 +152,7 @@ def _in_skeleton(records: Records, skeleton: Skeleton, seed: int | None) -> tf.d
             "image_size": tf.cast(fields["size"], tf.float32),
             "keypoints": remap_joints(fields["keypoints"][kept], sources, arrays),
             "boxes": fields["boxes"][kept],
-            "known": tf.constant(known),
+            "known": known_in_photo(fields, records, skeleton),
         }
 
     return records.dataset(seed).map(rename)

@@ -9,15 +9,16 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
+from keras_paf.core.atomic import atomic_contents, clear_scratch
 from keras_paf.core.errors import MALFORMED, InputError, error_context
-from keras_paf.core.files import PathLike, atomic, read_json, write_json
+from keras_paf.core.files import PathLike, read_json, write_json
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.core.threads import map_ahead
 from keras_paf.core.versions import migrate
 from keras_paf.data import example
 from keras_paf.labels import LabelledPhoto, Labels
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 PHOTOS_A_SHARD = 500
 
@@ -50,7 +51,8 @@ class Records:
         with error_context(folder, *MALFORMED):
             if not (folder / MANIFEST).is_file():
                 raise InputError(f"it has no {MANIFEST}; make records with `keras-paf records`")
-            manifest = migrate(read_json(folder / MANIFEST), FORMAT_VERSION)
+            # Version 2 only adds a field that a record may lack.
+            manifest = migrate(read_json(folder / MANIFEST), FORMAT_VERSION, [dict])
             for name, size in manifest["shards"].items():
                 if not (folder / name).is_file() or (folder / name).stat().st_size != size:
                     raise InputError(f"shard {name} is missing or incomplete")
@@ -104,17 +106,21 @@ def write_records(labels: Labels, folder: PathLike, progress: bool = False) -> R
         InputError: The folder holds something, or no photo can be read.
     """
     folder = Path(folder)
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+    clear_scratch(folder)
+    # A fresh volume holds lost+found.
+    if folder.is_file() or any(path.name != "lost+found" for path in folder.glob("*")):
         raise InputError(f"{folder}: it already exists; remove it, or name a new folder")
     joint_counts = np.zeros(len(labels.skeleton), int)
     shards: dict[str, int] = {}
     photos = individuals = 0
     readable = _readable(labels, progress)
-    with atomic(folder) as scratch:
-        scratch.mkdir()
+    with atomic_contents(folder, MANIFEST) as scratch:
         for first in readable:
             shard = scratch / f"shard-{len(shards):05}.tfrecord"
-            with tf.io.TFRecordWriter(str(shard)) as writer:
+            with (
+                error_context(folder, tf.errors.OpError),
+                tf.io.TFRecordWriter(str(shard)) as writer,
+            ):
                 rest = itertools.islice(readable, PHOTOS_A_SHARD - 1)
                 for photo, record in itertools.chain([first], rest):
                     record.features.feature["number"].int64_list.value.append(photos)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from keras_paf.core.errors import InputError, require_positive
-from keras_paf.core.files import PathLike, protect_inputs
+from keras_paf.core.errors import InputError, require_count
+from keras_paf.core.files import PathLike
+from keras_paf.core.overwriting import protect_inputs, require_replaceable
 from keras_paf.exporting import onnx_export, saved_model
+from keras_paf.inference import onnx_file
 from keras_paf.inference.pairing import Model, Refine, from_run_folder, is_refined
 from keras_paf.media.images import ImageLike
 from keras_paf.models import describe
@@ -27,6 +29,7 @@ def export(
     max_pixels: int | None = None,
     calibrate: PathLike | Sequence[ImageLike] | None = None,
     precision: Literal["float32"] | None = None,
+    overwrite: bool = False,
 ) -> Path:
     """Write a model, with its resize, its parser and its second pass, as one graph.
 
@@ -37,6 +40,7 @@ def export(
         max_pixels: A SavedModel refuses a larger image before decoding it. 64 million by default.
         calibrate: A folder or list of typical photos, to put an ONNX file's PAF network in 8 bits.
         precision: "float32" keeps an ONNX file's refiner from being stored in 8 bits.
+        overwrite: Replace a file that is not an earlier export.
 
     Returns:
         The .onnx file, or the new version's folder.
@@ -46,7 +50,7 @@ def export(
     """
     out = Path(out)
     is_onnx = out.suffix.lower() == ".onnx"
-    require_positive(max_pixels=max_pixels)
+    require_count(max_pixels=max_pixels)
     if calibrate is not None and not is_onnx:
         raise InputError(f"{out}: only an .onnx export can be calibrated to 8 bits")
     if precision not in (None, "float32") or (precision and calibrate is not None):
@@ -58,6 +62,7 @@ def export(
 
     model, refine = from_run_folder(model, refine)
     protect_inputs([one for one in (model, refine) if isinstance(one, str | os.PathLike)], [out])
+    require_replaceable(out, onnx_file.is_export, overwrite)
     network = open_network(model)
     refined = is_refined(refine, describe(network))
     refiner = None if isinstance(refine, bool) else refine

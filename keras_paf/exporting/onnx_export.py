@@ -10,8 +10,9 @@ import keras
 import onnx
 import tensorflow as tf
 
+from keras_paf.core.atomic import atomic
 from keras_paf.core.description import Description
-from keras_paf.core.files import PathLike, atomic
+from keras_paf.core.files import PathLike
 from keras_paf.core.parts import FRAMING, NETWORK, PARSER, REFINER
 from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.exporting.onnx_convert import convert
@@ -70,9 +71,18 @@ def pipeline_graph(
     def whole(pixels: tf.Tensor) -> list[tf.Tensor]:
         photo = tf.squeeze(pixels, 0)
         people = pipeline.find_people(photo, resize.size_of(photo))
-        return [tf.expand_dims(output, 0) for output in people]
+        return [tf.expand_dims(output, 0) for output in _outputs(people, description)]
 
     return convert(whole, chain.People._fields)
+
+
+def _outputs(people: chain.People, description: Description) -> tuple[tf.Tensor, ...]:
+    """With no `max_people`, nobody is cut off: past the limit, it fails as `predict` does."""
+    if description.max_people:
+        return people
+    *rows, count, cut_off = people
+    # ONNX has no assertion. An index out of range stops the run, and the error names its node.
+    return *rows, tf.gather(tf.expand_dims(count, 0), cut_off, name="more_people_than_the_limit")
 
 
 def _placeholder(name: str, part: onnx.ModelProto) -> Callable:

@@ -36,7 +36,7 @@ def network_graph(model: keras.Model) -> onnx.ModelProto:
 
 
 def parser_graph(description: Description) -> onnx.ModelProto:
-    graph = convert(parser_function(description), ["keypoints", "scores"])
+    graph = convert(parser_function(description), ["keypoints", "scores", "overfull"])
     onnx.helper.set_model_props(graph, {DESCRIPTION_KEY: description.to_json()})
     return graph
 

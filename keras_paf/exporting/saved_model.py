@@ -6,9 +6,10 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
+from keras_paf.core.atomic import scratch_in
 from keras_paf.core.description import Description
-from keras_paf.core.errors import InputError
-from keras_paf.core.files import atomic, version_numbers
+from keras_paf.core.errors import InputError, error_context
+from keras_paf.core.files import serving_versions
 from keras_paf.core.outputs import BRANCHES
 from keras_paf.core.parts import NETWORK, PARSER, REFINER
 from keras_paf.exporting import warmup
@@ -40,8 +41,7 @@ def write(
         "maps": module.maps,
         "skeleton": module.skeleton,
     }
-    version = folder / str(max(version_numbers(folder), default=0) + 1)
-    with atomic(version) as scratch:
+    with error_context(folder, tf.errors.OpError), scratch_in(folder, folder) as scratch:
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
         tf.saved_model.save(module, str(scratch), signatures, options)
         (scratch / DESCRIPTION_FILE).parent.mkdir()
@@ -49,7 +49,18 @@ def write(
         if refiner is not None:
             (scratch / REFINER_DESCRIPTION_FILE).write_text(describe_refiner(refiner).to_json())
         warmup.write(scratch, min(description.size, int(max_pixels**0.5)))
-    return version
+        return _publish(scratch, folder)
+
+
+def _publish(scratch: Path, folder: Path) -> Path:
+    """Rename to the next version. If another export takes that first, try the one after."""
+    while True:
+        version = folder / str(max(serving_versions(folder), default=0) + 1)
+        try:
+            return scratch.rename(version)
+        except OSError:
+            if not version.exists():
+                raise
 
 
 class Served(tf.Module):
@@ -111,9 +122,9 @@ class Served(tf.Module):
 
         def one(item: tf.Tensor) -> People:
             people = self._pipeline.find_people(*read(item))
-            return _with_rows(people, lambda rows: _padded(rows, self._description.max_people))
+            return _with_rows(people, lambda rows: _padded(rows, self._description.people_limit))
 
-        types = People(tf.float32, tf.float32, tf.float32, tf.int32)
+        types = People(tf.float32, tf.float32, tf.float32, tf.int32, tf.int32)
         people = tf.map_fn(
             one, batch, fn_output_signature=types, parallel_iterations=PHOTOS_AT_ONCE
         )

@@ -6,12 +6,13 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from keras_paf.core.description import MOST_PEOPLE
 from keras_paf.core.errors import TrainingDiverged
 from keras_paf.core.files import PathLike
 from keras_paf.data.pipeline import Sources, open_all
 from keras_paf.data.records import Records
 from keras_paf.inference import Predictor
-from keras_paf.inference.pairing import Model
+from keras_paf.inference.pairing import Model, Refine
 from keras_paf.labels import Labels
 from keras_paf.metrics.coco import coco_scores
 from keras_paf.results.drawing import draw
@@ -55,15 +56,21 @@ class AveragePrecision(keras.callbacks.Callback):
             self._write_pictures(self._predictor(), epoch)
 
     def _predictor(self, min_score: float | None = None) -> Predictor:
-        if self.network is None:
-            return Predictor(self.model, refine=False, min_score=min_score)
-        return Predictor(self.network, refine=self.model, min_score=min_score)
+        model, refine = (self.model, False) if self.network is None else (self.network, self.model)
+        return best_effort_predictor(model, refine, min_score)
 
     def _write_pictures(self, predictor: Predictor, epoch: int) -> None:
         with self.writer.as_default(step=epoch):  # type: ignore[union-attr]
             for number, (_, file) in zip(range(PICTURES), self.sets[0].photos(), strict=False):
                 maps = predictor.maps(file)
                 tf.summary.image(f"photo {number}", draw(file, predictor(file), maps=maps)[None])
+
+
+def best_effort_predictor(
+    model: Model, refine: Refine, min_score: float | None = None
+) -> Predictor:
+    """One that never refuses a photo, as an untrained network may see a crowd in any."""
+    return Predictor(model, refine=refine, min_score=min_score, max_people=MOST_PEOPLE)
 
 
 def average_precision(predictor: Predictor, sets: list[Records]) -> dict[str, float]:

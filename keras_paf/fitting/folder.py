@@ -9,8 +9,10 @@ from typing import Any
 import filelock
 import keras
 
+from keras_paf.core.atomic import clear_scratch
 from keras_paf.core.errors import MALFORMED, InputError, error_context
 from keras_paf.core.files import read_json, write_json
+from keras_paf.core.skeleton import Skeleton
 from keras_paf.core.versions import migrate
 from keras_paf.inference.pairing import RUN_MODEL, RUN_STATE
 from keras_paf.models.loading import load_model, save_model
@@ -36,7 +38,10 @@ class RunFolder(keras.callbacks.Callback):
             to_extend: Also take a finished run on the same data, to add to it.
         """
         recipe = json.loads(json.dumps(recipe))
-        ours = self._file.exists() or not any(p.name != ".lock" for p in self.path.glob("*"))
+        clear_scratch(self.path)
+        ours = self._file.exists() or not any(
+            p.name not in (".lock", "lost+found") for p in self.path.glob("*")
+        )
         if self.path.is_file() or not ours:
             raise InputError(f"{self.path}: it holds other files; name a new folder for the run")
         self.path.mkdir(parents=True, exist_ok=True)
@@ -84,7 +89,7 @@ class RunFolder(keras.callbacks.Callback):
         self.history.append({name: float(value) for name, value in logs.items()})
         save_model(self.model, self._checkpoint())
         self.record()
-        for old in (*self.path.glob("checkpoint-*.keras"), *self.path.glob(".partial-*")):
+        for old in self.path.glob("checkpoint-*.keras"):
             if old != self._checkpoint():
                 old.unlink()
 
@@ -93,6 +98,9 @@ class RunFolder(keras.callbacks.Callback):
             state = migrate(read_json(self._file), FORMAT_VERSION, [_add_ending])
             if not state["history"]:  # It saved nothing, so nothing can be lost.
                 return
+            # Read again, a stored skeleton gains what newer releases infer from its names.
+            stored = Skeleton.from_dict(state["recipe"]["skeleton"])
+            state["recipe"]["skeleton"] = stored.to_dict()
             keys = DATA_KEYS if to_extend and state["finished"] else recipe
             if changed := [key for key in keys if recipe[key] != state["recipe"].get(key)]:
                 raise InputError(

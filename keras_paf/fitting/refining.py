@@ -9,13 +9,12 @@ import keras
 from keras_paf import data, losses, models
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.data import Records
-from keras_paf.fitting.callbacks import AveragePrecision, average_precision
+from keras_paf.fitting.callbacks import AveragePrecision, average_precision, best_effort_predictor
 from keras_paf.fitting.folder import RunFolder
 from keras_paf.fitting.loop import fit_in_folder
 from keras_paf.fitting.settings import TrainSettings
 from keras_paf.fitting.sizing import choose_patches
 from keras_paf.fitting.starts import compile_with, mixed_precision, schedule
-from keras_paf.inference import Predictor
 from keras_paf.inference.pairing import RUN_REFINER, has_limb_joints
 from keras_paf.models.layers import scaling_layer
 from keras_paf.models.loading import save_model
@@ -33,7 +32,8 @@ def try_bundled_refiner(
         return
     model = models.load_model(folder.best_model)
     without, with_it = (
-        average_precision(Predictor(model, refine=refine), val)["AP"] for refine in (False, True)
+        average_precision(best_effort_predictor(model, refine), val)["AP"]
+        for refine in (False, True)
     )
     scaling = scaling_layer(model)
     scaling.description = scaling.description.with_refining(by_default=with_it > without)
@@ -78,7 +78,7 @@ def add_refiner(
         validation = AveragePrecision(val, logs / "validation", network)
         fit_in_folder(own, new_model, batches, validation, logs, settings, verbose)
     without, with_it = (
-        average_precision(Predictor(network, refine=refine), val)["AP"]
+        average_precision(best_effort_predictor(network, refine), val)["AP"]
         for refine in (None, own.best_model)
     )
     verdict = {"val_AP_without": without, "val_AP_with": with_it, "in_use": with_it > without}

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from keras_paf import data, skeletons
 from keras_paf.core.description import Description
+from keras_paf.core.errors import printable, require_flag
 from keras_paf.core.files import PathLike
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.data.pipeline import Sources, known_joints, open_all, samples
@@ -58,6 +59,7 @@ def train(
         InputError: The records or an option can't be used, or `out` holds something else.
         TrainingDiverged: The loss stopped being finite.
     """
+    require_flag(refine=refine, verbose=verbose)
     settings, sets = TrainSettings(**options), open_all(records)
     skeleton = sets[0].skeleton if skeleton is None else skeletons.resolve(skeleton)
     if val is None:
@@ -97,8 +99,8 @@ def train(
         if verbose:
             print(
                 f"{sum(map(len, sets))} photos, {sum(map(len, val_sets))} more to validate on. "
-                f"Size {settings.size}, crops of {settings.crop}, mirrored: {mirrored}."
-                + (f" No partner for {', '.join(skeleton.unpaired)}." if skeleton.unpaired else "")
+                f"Size {settings.size}, crops of {settings.crop}, mirrored: {mirrored}.",
+                printable(skeleton.describe_pairs()),
             )
         if not folder.state["finished"]:
             logs = folder.path / "logs"

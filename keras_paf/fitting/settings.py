@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from keras_paf import losses, models
-from keras_paf.core.errors import InputError, require_positive
+from keras_paf.core.errors import InputError, require_count, require_flag, require_positive
 from keras_paf.core.files import PathLike
 from keras_paf.data import Augmentation
 
@@ -64,18 +64,12 @@ class TrainSettings:
                 raise InputError(
                     f"{name} is one of {', '.join(choices)}, not {getattr(self, name)!r}"
                 )
-        counts = (
-            "stages",
-            "size",
-            "crop",
-            "epochs",
-            "steps_per_epoch",
-            "batch_size",
-            "learning_rate",
-        )
-        require_positive(**{name: getattr(self, name) for name in counts})
-        if not 0 <= self.seed < 2**31:
-            raise InputError(f"seed must be from 0 to 2**31, not {self.seed}")
+        counts = "stages size crop epochs steps_per_epoch batch_size".split()
+        require_count(**{name: getattr(self, name) for name in counts})
+        require_positive(learning_rate=self.learning_rate)
+        require_flag(mixed_precision=self.mixed_precision)
+        if not isinstance(self.seed, int) or not 0 <= self.seed < 2**31:
+            raise InputError(f"seed must be from 0 to 2**31, not {self.seed!r}")
 
     @property
     def augmentation(self) -> Augmentation:

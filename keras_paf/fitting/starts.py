@@ -18,7 +18,7 @@ from keras_paf.fitting.settings import TrainSettings
 from keras_paf.models.layers import scaling_layer
 from keras_paf.models.loading import open_network
 
-REFINING_RATE = 5e-5  # For weights that know every joint already.
+REFINING_RATE = 5e-5  # For weights that know every joint and limb already.
 LEARNING_RATE = 1e-3
 RATE_WITHOUT_NORM = 2e-4  # The paper's stages have no batch norm to steady them.
 WARM_UP_SHARE = 0.05
@@ -82,13 +82,15 @@ def build_state(model: keras.Model) -> None:
 
 
 def _inherit(source: keras.Model, model: keras.Model) -> bool:
-    """Start `model` from `source`, and say whether every joint was known to it."""
+    """Start `model` from `source`, and say whether every joint and limb was known to it."""
     old, scaling = models.describe(source), scaling_layer(model)
     scaling.description = scaling.description.override(
         pixel_mean=old.pixel_mean, pixel_scale=old.pixel_scale, bgr=old.bgr
     )
     models.transfer_weights(source, model)
-    all_known = None not in match_names(scaling.description.skeleton.names, old.skeleton.names)
+    skeleton = scaling.description.skeleton
+    joints = match_names(skeleton.names, old.skeleton.names)
+    all_known = all(old.skeleton.find_limb(joints[a], joints[b])[1] for a, b in skeleton.limbs)
     if all_known:  # Its maps will be much like the source's, so the same thresholds suit them.
         refining = dataclasses.replace(old.refining, by_default=False, size=None)
         scaling.description = dataclasses.replace(

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
+from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import error_context
-from keras_paf.core.files import atomic
 from keras_paf.inference import bundled
 from keras_paf.version import __version__
 

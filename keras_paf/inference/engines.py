@@ -9,7 +9,7 @@ import numpy as np
 
 from keras_paf.core.description import Description
 from keras_paf.core.errors import InputError, error_context
-from keras_paf.core.files import PathLike, version_numbers
+from keras_paf.core.files import PathLike, serving_versions
 from keras_paf.core.parts import NETWORK, PARSER, REFINER
 from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.inference import bundled, cache
@@ -53,6 +53,8 @@ def load_engine(model: Model, device: str, precision: str | None) -> Engine:
     revision = None
     if isinstance(model, str | os.PathLike):
         model, revision = _with_revision(model)
+    elif model is not None and not hasattr(model, "layers"):
+        raise InputError(f"model must be a path or a Keras model, not {type(model).__name__}")
     elif model is None and device == "cpu":
         precision = precision or "int8"
     engine = _load(model, revision, device, precision if model is None else None)
@@ -93,8 +95,8 @@ def _with_revision(given: PathLike) -> tuple[Path, object]:
 
 def latest_version(path: Path) -> Path:
     """The newest SavedModel of a serving folder, or else the path itself."""
-    numbers = version_numbers(path)
-    return path / str(max(numbers)) if numbers else path
+    versions = serving_versions(path)
+    return versions[max(versions)] if versions else path
 
 
 @functools.lru_cache(maxsize=4)

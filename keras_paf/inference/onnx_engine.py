@@ -1,7 +1,10 @@
 """The compiled path: the pipeline's parts on ONNX Runtime."""
 
+import ctypes
 import functools
+import os
 import threading
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +24,7 @@ PRECISION_KEY = "precision"
 Graph = Path | bytes
 
 _caller = threading.local()
+_all_parts: "weakref.WeakSet[OnnxParts]" = weakref.WeakSet()
 
 onnxruntime.disable_telemetry_events()  # In case it was imported before this package.
 
@@ -55,6 +59,13 @@ class OnnxParts:
         self.parts = parts
         self._sessions: dict[tuple[str, int], onnxruntime.InferenceSession] = {}
         self._lock = threading.Lock()
+        _all_parts.add(self)
+
+    def abandon_sessions(self) -> None:
+        """For a forked child. Closing a session would wait for threads that it does not have."""
+        for session in self._sessions.values():
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+        self._sessions, self._lock = {}, threading.Lock()
 
     def run(self, part: str, *inputs: np.ndarray) -> list[np.ndarray]:
         session = self._session(part)
@@ -94,3 +105,12 @@ class OnnxEngine(OnnxParts):
         self.precision = self._metadata(NETWORK)[PRECISION_KEY]
         self.description = Description.from_json(self._metadata(PARSER)[DESCRIPTION_KEY])
         self.refiner = OnnxRefiner(parts) if REFINER in parts else None
+
+
+def _after_fork() -> None:
+    for parts in _all_parts:
+        parts.abandon_sessions()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -4,6 +4,7 @@ The parts stay recognisable, so that `predict` can take them out again and offer
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import onnx
@@ -54,6 +55,13 @@ def split(path: Path) -> dict[str, bytes]:
         for name in (*FIRST_PASS, *SECOND_PASS)
         if (part := _part(graph, f"{name}/")).output
     }
+
+
+def is_export(path: Path) -> bool:
+    with suppress(DecodeError):
+        model = onnx.load_model_from_string(path.read_bytes())
+        return any(entry.key == DESCRIPTION_KEY for entry in model.metadata_props)
+    return False
 
 
 def _graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from numbers import Real
 from typing import Any, TypedDict, Unpack, overload
 
 import cv2
 import numpy as np
 
 from keras_paf.core import grid, maps
-from keras_paf.core.description import MAX_SIZE, Description
-from keras_paf.core.errors import InputError
+from keras_paf.core.description import MAX_SIZE, MOST_PEOPLE, Description
+from keras_paf.core.errors import InputError, error_context, require_flag
 from keras_paf.core.keypoints import select
 from keras_paf.core.maps import Maps
 from keras_paf.core.parts import NETWORK, PARSER
@@ -50,7 +51,7 @@ class Predictor:
         mirror: Also average in the maps of the mirrored photo, and take a second, mirrored look
             at each person.
         min_score, max_people: Which people to report, by their final scores. By default, the
-            model's own.
+            model's own least score, and everyone. A photo of over 500 people is then refused.
         device: "cpu" or "gpu".
         precision: "float32" or "int8". By default int8, if the model has that form.
 
@@ -71,6 +72,7 @@ class Predictor:
         device: Device = "cpu",
         precision: Precision | None = None,
     ) -> None:
+        require_flag(mirror=mirror)
         model, refine = from_run_folder(model, refine)
         self.engine = load_engine(model, device, precision)
         self.refiner = load_refiner(self.engine, refine, device, precision)
@@ -105,8 +107,9 @@ class Predictor:
         """
         if not isinstance(image, list | tuple):
             photo = images.read(image, self._least_decoded)
-            return self.people_in(photo, self._maps(photo))
-        return [self(image[0])] if len(image) == 1 else list(self.stream(image))
+            with error_context(images.name_of(image)):
+                return self.people_in(photo, self._maps(photo))
+        return [self(image[0])] if len(image) == 1 else list(self.map_parallel(self, image))
 
     def stream(self, photos: Iterable[ImageLike]) -> Iterator[Poses]:
         """Find the people in any number of photos, which are spread over the cores.
@@ -120,7 +123,7 @@ class Predictor:
         Raises:
             InputError: A photo can't be read.
         """
-        return self.map_parallel(self, photos)
+        return self.map_parallel(self, map(images.detached, photos))
 
     def map_parallel(
         self, work: Callable[[Item], Result], items: Iterable[Item]
@@ -168,10 +171,8 @@ class Predictor:
             return self._parse(maps, description)
         candidates = self._parse(maps, description.for_candidates())
         keypoints, scores = second_pass.refine(self.refiner, photo, candidates, self.mirror)
-        keypoints, scores = select(
-            keypoints, scores, description.refining.min_score, description.max_people
-        )
-        return candidates.replace(keypoints=keypoints, scores=scores)
+        refined = candidates.replace(keypoints=keypoints, scores=scores)
+        return self._select(refined, description.refining.min_score, description.people_limit)
 
     def _maps(self, photo: Upright) -> Maps:
         passes = [self._run(photo, size) for size in self.sizes]
@@ -185,11 +186,23 @@ class Predictor:
             np.array(maps.image_size, "float32"),
             np.array(description.parser, "float32"),
         )
-        keypoints, scores = self.engine.run(
-            PARSER, maps.heatmaps[None], maps.pafs[None], maps.scale, image_size, config
-        )
-        keypoints, scores = select(keypoints, scores, description.min_score, description.max_people)
-        return Poses(keypoints, scores, self.skeleton, maps.image_size)
+        inputs = maps.heatmaps[None], maps.pafs[None], maps.scale, image_size, config
+        keypoints, scores, *overfull = self.engine.run(PARSER, *inputs)  # Version 1 gives two.
+        self._refuse_if(any(overfull))
+        everyone = Poses(keypoints, scores, self.skeleton, maps.image_size)
+        return self._select(everyone, description.min_score, description.people_limit)
+
+    def _select(self, poses: Poses, min_score: float, max_people: int) -> Poses:
+        keypoints, scores, cut = select(poses.keypoints, poses.scores, min_score, max_people)
+        self._refuse_if(cut)
+        return poses.replace(keypoints=keypoints, scores=scores)
+
+    def _refuse_if(self, too_many: bool) -> None:
+        if too_many and self.description.max_people is None:
+            raise InputError(
+                f"it shows more than {MOST_PEOPLE} people; cut it into tiles, or set max_people "
+                "to get only the best"
+            )
 
     def _run(self, photo: Upright, size: int) -> Maps:
         pixels, scale = resize.fit(photo, size)
@@ -198,9 +211,12 @@ class Predictor:
 
 
 def _scaled_sizes(size: int, scales: Sequence[float]) -> list[int]:
-    if not np.ndim(scales) or not len(scales) or not all(0 < s * size <= MAX_SIZE for s in scales):
+    listed = list(scales) if np.iterable(scales) else []
+    if not listed or not all(
+        isinstance(s, Real) and 0 < float(s) * size <= MAX_SIZE for s in listed
+    ):
         raise InputError(f"scales must be a list that gives sizes up to {MAX_SIZE}, not {scales}")
-    return [math.ceil(scale * size) for scale in scales]
+    return [math.ceil(scale * size) for scale in listed]
 
 
 def as_predictor(model: "Model | Predictor", **options: Unpack[PredictOptions]) -> Predictor:

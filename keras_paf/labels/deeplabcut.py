@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from keras_paf.core.errors import InputError, abbreviate, error_context
-from keras_paf.core.files import read_yaml
+from keras_paf.core.files import read_yaml, walk
 from keras_paf.core.skeleton import Pair, checked_names
 from keras_paf.labels.types import Draft, Individual, LabelledPhoto
 
@@ -54,6 +54,8 @@ def read(path: Path) -> Draft:
                 draft.photos.append(LabelledPhoto(name, len(draft.photos) + 1, labelled))
             else:
                 blank.append(name)
+    if "likelihood" in map(str.lower, headers["coords"]):
+        draft.notes.append(f"{path} has likelihoods, which are not used: each point is a label.")
     if landmarks:
         parts = sorted({joint for _, joint, _ in landmarks})
         draft.notes.append(f"Left out, as they belong to no animal: {abbreviate(parts)}")
@@ -62,14 +64,30 @@ def read(path: Path) -> Draft:
     return draft
 
 
+def is_project_config(content: object) -> bool:
+    return isinstance(content, dict) and bool({"bodyparts", "scorer"} & content.keys())
+
+
+def find_tables(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The label tables below a folder, and the HDF5 ones that have no CSV beside them."""
+    # Training leaves merged copies in a project's other folders.
+    labelled = [path for path in folder.iterdir() if path.name.lower() == "labeled-data"]
+    files = walk(labelled[0] if labelled else folder)
+    tables = [path for path in files if path.name.lower().startswith("collecteddata")]
+    readable = [path for path in tables if path.suffix.lower() == ".csv"]
+    covered = {path.with_suffix("") for path in readable}
+    only_hdf5 = [
+        p for p in tables if p.suffix.lower() == ".h5" and p.with_suffix("") not in covered
+    ]
+    return readable, only_hdf5
+
+
 def _columns(headers: dict[str, list[str]]) -> Columns:
     columns: Columns = defaultdict(list)
     for column, axis in enumerate(cell.lower() for cell in headers["coords"]):
         if column and axis in ("x", "y"):
             animal = headers["individuals"][column] if "individuals" in headers else ""
             columns[animal].append((column, headers["bodyparts"][column], "xy".index(axis)))
-        elif axis == "likelihood":
-            raise InputError("it has likelihoods, so it holds predictions rather than labels")
     for parts in columns.values():
         joints = [joint for _, joint, _ in parts]
         for joint in joints:

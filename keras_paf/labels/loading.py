@@ -1,30 +1,47 @@
 """Choosing the reader for a path, and its skeleton."""
 
+import dataclasses
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from keras_paf import skeletons
 from keras_paf.core.errors import MALFORMED, InputError, abbreviate, error_context
-from keras_paf.core.files import PathLike, read_json
-from keras_paf.core.joint_names import joint_sources
-from keras_paf.core.keypoints import rename_joints
+from keras_paf.core.files import PathLike, read_json, read_yaml
+from keras_paf.core.joint_names import joint_sources, match_names
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.labels import coco, deeplabcut, limbs, mpii, yolo
 from keras_paf.labels.photos import attach_photos
-from keras_paf.labels.types import Draft, LabelledPhoto, Labels
+from keras_paf.labels.types import UNKNOWN_FORMAT, Draft, LabelledPhoto, Labels
+from keras_paf.labels.yolo_files import find_config
 
-FOLDER_PATTERNS = ("joints.mat", "**/CollectedData*.csv", "*.json")
+
+class _Request(NamedTuple):
+    images: Path
+    skeleton: Skeleton | None
+    split: str | None
+    usual_split: str
 
 
-def load(path: PathLike, images: PathLike, skeleton: Skeleton | PathLike | None = None) -> Labels:
+def load(
+    path: PathLike,
+    images: PathLike,
+    skeleton: Skeleton | PathLike | None = None,
+    *,
+    split: str | None = None,
+    usual_split: str = "train",
+) -> Labels:
     """Read labels, and check them against the headers of their photos.
 
     Args:
-        path: COCO or MPII JSON, LSP's joints.mat, a DeepLabCut CSV, a YOLO-pose YAML file, or a
-            folder of one of those.
+        path: COCO or MPII JSON, LSP's joints.mat, a DeepLabCut CSV or config.yaml, a YOLO-pose
+            YAML file, or a folder of one of those.
         images: The folder of the photos.
-        skeleton: A skeleton, a preset's name or a file, to use instead of the labels' own.
+        skeleton: A skeleton, a preset's name or a file, to use instead of the labels' own. It
+            also chooses between kinds of subject that have different joints.
+        split: Of a YOLO-pose set, such as "val".
+        usual_split: The one to take if none is named and `images` holds several.
 
     Returns:
         `Labels`. Each photo that had to be left out is named in its `problems`.
@@ -37,7 +54,7 @@ def load(path: PathLike, images: PathLike, skeleton: Skeleton | PathLike | None 
         raise InputError(f"{images}: there is no such folder")
     given = None if skeleton is None else skeletons.resolve(skeleton)
     with error_context(path, *MALFORMED):
-        draft = _read(path, images)
+        draft = _read(path, _Request(images, given, split, usual_split))
         photos = attach_photos(draft, images)
         if not photos:
             raise InputError(
@@ -49,41 +66,77 @@ def load(path: PathLike, images: PathLike, skeleton: Skeleton | PathLike | None 
     )
 
 
-def _read(path: Path, images: Path) -> Draft:
+def _read(path: Path, request: _Request) -> Draft:
     suffix = path.suffix.lower()
     if path.is_dir():
-        return _read_folder(path, images)
+        return _read_folder(path, request)
+    path.stat()
     if suffix in (".yaml", ".yml"):
-        return yolo.read(path, path, images)
+        content = read_yaml(path)
+        if deeplabcut.is_project_config(content):
+            return _read_folder(path.parent, request)
+        return yolo.read(path, path, *request)
     if suffix == ".mat":
         return mpii.read_lsp(path)
     if suffix in (".csv", ".tsv"):
         return deeplabcut.read(path)
-    path.stat()
-    if suffix != ".json":
-        raise InputError("labels are a .json, .csv, .mat or .yaml file, or a folder of them")
-    content = read_json(path)
-    return mpii.read_mpii(path, content) if isinstance(content, list) else coco.read(path, content)
+    content = read_json(path) if suffix == ".json" else None
+    if isinstance(content, dict) and {"images", "annotations", "categories"} & content.keys():
+        return coco.read(path, content, request.skeleton)
+    if isinstance(content, list) and any("joints" in entry for entry in content):
+        return mpii.read_mpii(path, content)
+    raise InputError(UNKNOWN_FORMAT)
 
 
-def _read_folder(folder: Path, images: Path) -> Draft:
-    files: list[Path] = []
-    for pattern in FOLDER_PATTERNS:
-        files = files or sorted(folder.glob(pattern))
-    config = yolo.find_config(folder)
+def _read_folder(folder: Path, request: _Request) -> Draft:
+    here = sorted(folder.glob("[!.]*"))
+    tables, only_hdf5 = deeplabcut.find_tables(folder)
+    unread = [
+        f"{path}: only the CSV form is read; save it again in DeepLabCut" for path in only_hdf5
+    ]
+    files = [path for path in here if path.name.lower() == "joints.mat"] or tables
+    if not files and not unread:
+        files = [path for path in here if path.suffix.lower() == ".json"]
+    config = find_config(folder)
     if config and (config.parent == folder or not files):
-        return yolo.read(config, folder, images)
+        return yolo.read(config, folder, *request)
     if not files:
-        raise InputError("it holds no label files; YOLO-pose needs its YAML file with kpt_shape")
+        raise InputError(
+            abbreviate(unread, 2)
+            or "it holds no label files; YOLO-pose needs its YAML file with kpt_shape"
+        )
     drafts = []
     for file in files:
         with error_context(file, *MALFORMED):
-            drafts.append(_read(file, images))
-            if drafts[-1].names != drafts[0].names:
-                raise InputError(f"its joints differ from {files[0]}'s; make records of each")
-    merged = drafts[0]
-    merged.files = files
-    for draft in drafts[1:]:
+            drafts.append(_read(file, request))
+    merged = _merge(drafts, files)
+    merged.problems += unread
+    return merged
+
+
+def _merge(drafts: list[Draft], files: list[Path]) -> Draft:
+    """Joints are matched by name, and one that a file lacks is masked in that file's photos."""
+    names = list(drafts[0].names)
+    for draft, file in zip(drafts, files, strict=True):
+        matches = zip(draft.names, match_names(draft.names, names), strict=True)
+        new = [name for name, joint in matches if joint is None]
+        if len(new) == len(draft.names) or (new and not draft.named):
+            raise InputError(f"the joints of {file} differ from {files[0]}'s; make records of each")
+        names += new
+    merged = dataclasses.replace(
+        drafts[0], names=tuple(names), photos=[], notes=[], problems=[], files=files
+    )
+    if merged.names != drafts[0].names:
+        merged.sigmas = None
+    for draft, file in zip(drafts, files, strict=True):
+        if draft.names != merged.names:
+            for photo in draft.photos:
+                photo.rename_joints(draft.names, merged.names)
+        matches = zip(names, match_names(names, draft.names), strict=True)
+        if lacking := [name for name, joint in matches if joint is None]:
+            merged.notes.append(
+                f"Masked in the photos of {file}, which lacks them: {abbreviate(lacking)}"
+            )
         merged.photos += draft.photos
         merged.notes += draft.notes
         merged.problems += draft.problems
@@ -110,12 +163,5 @@ def _adopt(skeleton: Skeleton, draft: Draft, photos: list[LabelledPhoto]) -> Ske
     if unused := [name for joint, name in enumerate(draft.names) if joint not in used]:
         draft.notes.append(f"Left out, as the skeleton lacks them: {', '.join(unused)}")
     for photo in photos:
-        if photo.individuals:
-            keypoints = np.array([one.keypoints for one in photo.individuals])
-            renamed = zip(
-                photo.individuals,
-                rename_joints(keypoints, draft.names, skeleton.names),
-                strict=True,
-            )
-            photo.individuals = [one._replace(keypoints=points) for one, points in renamed]
+        photo.rename_joints(draft.names, skeleton.names)
     return skeleton

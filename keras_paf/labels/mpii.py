@@ -9,8 +9,8 @@ import numpy as np
 import scipy.io
 
 from keras_paf import skeletons
-from keras_paf.core.errors import InputError, error_context
-from keras_paf.labels.types import Draft, Individual, LabelledPhoto
+from keras_paf.core.errors import MALFORMED, InputError, error_context
+from keras_paf.labels.types import UNKNOWN_FORMAT, Draft, Individual, LabelledPhoto
 
 MATLAB_ORIGIN = 1  # Both sets count pixels from 1.
 
@@ -26,7 +26,8 @@ def read_mpii(path: Path, entries: list[Any]) -> Draft:
     draft = Draft(skeletons.MPII.names, limbs=list(skeletons.MPII.limbs))
     by_photo = defaultdict(list)
     for number, entry in enumerate(entries, 1):
-        with draft.entry(f"{path}: entry {number}"):
+        # With no photo to leave out, this person would be taught as background. So refuse it all.
+        with error_context(f"entry {number}", *MALFORMED):
             by_photo[entry["image"]].append(entry)
     for number, (name, people) in enumerate(by_photo.items(), 1):
         with draft.entry(f"{path}: {name}"):
@@ -43,7 +44,10 @@ def _mpii_person(entry: Any) -> Individual:
 
 def read_lsp(path: Path) -> Draft:
     with error_context(path, scipy.io.matlab.MatReadError, NotImplementedError, zlib.error):
-        joints = np.atleast_3d(scipy.io.loadmat(str(path), variable_names=["joints"])["joints"])
+        content = scipy.io.loadmat(str(path), variable_names=["joints"])
+    if "joints" not in content:
+        raise InputError(UNKNOWN_FORMAT)
+    joints = np.atleast_3d(content["joints"])
     count = len(LSP_NAMES)
     if joints.shape[:2] == (count, 3):  # LSP-Extended: 1 is visible, and the rest have no place.
         people, digits = joints.transpose(2, 0, 1), 5

@@ -9,8 +9,10 @@ from keras_paf.core import grid
 from keras_paf.core.errors import InputError, abbreviate
 from keras_paf.labels.types import Draft, Individual, LabelledPhoto
 from keras_paf.media import images
+from keras_paf.media.orientation import ORIENTATIONS, QUARTER_TURNS
 
 ASPECT_TOLERANCE = 0.01
+MOST_OVERHANG = 0.1  # Of the photo's side, for at least half of its joints.
 
 
 def attach_photos(draft: Draft, folder: Path) -> list[LabelledPhoto]:
@@ -22,7 +24,9 @@ def attach_photos(draft: Draft, folder: Path) -> list[LabelledPhoto]:
         with draft.entry(photo.path):
             if photo.path in usable:
                 raise InputError("the labels list it twice; only the first entry is used")
-            for adjustment in _align(photo, images.read_header(photo.path)):
+            adjustments = _align(photo, images.read_header(photo.path))
+            _require_on_the_photo(photo, len(draft.names))
+            for adjustment in adjustments:
                 adjusted.setdefault(adjustment, []).append(photo.path.name)
             usable[photo.path] = photo
     draft.notes += [f"{adjustment}: {abbreviate(names)}" for adjustment, names in adjusted.items()]
@@ -58,7 +62,7 @@ def _align(photo: LabelledPhoto, header: images.Header) -> list[str]:
         raise InputError(f"the labels give it the size {stated[0]}x{stated[1]}")
     adjustments, orientation, size = [], 1, stated
     if not _same_shape(stated, upright):
-        if header.orientation not in images.QUARTER_TURNS or not _same_shape(stated[::-1], upright):
+        if header.orientation not in QUARTER_TURNS or not _same_shape(stated[::-1], upright):
             raise InputError(
                 f"it is {upright[0]}x{upright[1]}, but the labels say {stated[0]}x{stated[1]}"
             )
@@ -75,6 +79,19 @@ def _align(photo: LabelledPhoto, header: images.Header) -> list[str]:
     return adjustments
 
 
+def _require_on_the_photo(photo: LabelledPhoto, joints: int) -> None:
+    keypoints = photo.keypoints(joints)
+    xy = keypoints[keypoints[..., 2] > 0, :2]
+    outside = (np.abs(xy / photo.size - 0.5) > 0.5 + MOST_OVERHANG).any(1)
+    if outside.sum() > len(xy) / 2:
+        raise InputError(
+            f"it is {photo.size[0]}x{photo.size[1]}, and most of its joints lie far outside; "
+            "were the photos resized after they were labelled?"
+        )
+    if len(xy) > 1 and xy.max() <= 1 and (xy % 1).any():
+        raise InputError("its joints all lie within one pixel; are they fractions, not pixels?")
+
+
 def _same_shape(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
     return abs(a[0] * b[1] / (a[1] * b[0]) - 1) <= ASPECT_TOLERANCE
 
@@ -82,7 +99,7 @@ def _same_shape(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
 def _moved(
     one: Individual, orientation: int, size: tuple[int, ...], scale: np.ndarray
 ) -> Individual:
-    transposed, *flips = images.ORIENTATIONS[orientation]
+    transposed, *flips = ORIENTATIONS[orientation]
 
     def move(xy: np.ndarray) -> np.ndarray:
         xy = xy[:, ::-1] if transposed else xy

@@ -7,7 +7,7 @@ import numpy as np
 
 from keras_paf.core.errors import InputError
 from keras_paf.labels.types import FARTHEST, LabelledPhoto
-from keras_paf.media import images
+from keras_paf.media.orientation import make_upright
 
 
 def ignore_mask(photo: LabelledPhoto) -> np.ndarray:
@@ -24,12 +24,7 @@ def ignore_mask(photo: LabelledPhoto) -> np.ndarray:
                 raise InputError("an outline's coordinates are out of range")
             if len(points):
                 cv2.fillPoly(mask, [points.round().astype(np.int32)], 255)
-    transposed, flip_x, flip_y = images.ORIENTATIONS[photo.regions_orientation]
-    if transposed:
-        mask = mask.T
-    if flip_x:
-        mask = np.fliplr(mask)
-    return np.flipud(mask) if flip_y else mask
+    return make_upright(mask, photo.regions_orientation)
 
 
 def _decode_runs(rle: dict[str, Any], shape: tuple[int, ...]) -> np.ndarray:

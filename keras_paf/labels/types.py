@@ -9,12 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keras_paf.core.errors import MALFORMED, InputError, error_context
-from keras_paf.core.keypoints import boxes_around
+from keras_paf.core.joint_names import joint_sources
+from keras_paf.core.keypoints import boxes_around, remap_joints
 from keras_paf.core.skeleton import Pair, Skeleton
 
 BOX_FILL = 0.53  # The share of their box that a COCO person covers, on average.
 HEAD_SHARE = 0.6  # MPII's head size, as a share of the head box's diagonal.
 FARTHEST = 1e6  # No coordinate is this large.
+UNKNOWN_FORMAT = (
+    "it is not in a format that is read. Those are COCO keypoints JSON, YOLO-pose, DeepLabCut's "
+    "CSV, MPII as a JSON list of image, joints and joints_vis, and LSP's joints.mat"
+)
 
 
 class Individual(NamedTuple):
@@ -41,6 +46,7 @@ class Individual(NamedTuple):
         if points.size != 3 * joints:
             raise InputError(
                 f"it has {points.size} keypoint values, not 3 for each of {joints} joints"
+                + ("; --skeleton can say which those are" if points.size % 3 == 0 else "")
             )
         points = points.reshape(joints, 3)
         points = np.where(~np.isnan(points).any(1, keepdims=True) & (points[:, 2:] > 0), points, 0)
@@ -67,6 +73,7 @@ class LabelledPhoto:
         size: Width and height. A reader gives what its file states, if anything.
         regions: What the loss ignores, as COCO polygon lists and RLEs. They stay in the frame
             that they were drawn in: `regions_size`, stored with `regions_orientation`.
+        unknown: The joints that its label file lacks altogether, which the loss ignores.
     """
 
     path: Path
@@ -76,11 +83,21 @@ class LabelledPhoto:
     regions: list[Any] = field(default_factory=list)
     regions_size: tuple[int, int] = (0, 0)
     regions_orientation: int = 1
+    unknown: tuple[int, ...] = ()
 
     @property
     def labelled(self) -> list[Individual]:
         """The individuals who are not ignored."""
         return [one for one in self.individuals if not one.ignored]
+
+    def rename_joints(self, given: Sequence[str], wanted: Sequence[str]) -> None:
+        """Put the labels in another order of joints, by name."""
+        sources = np.array(joint_sources(wanted, given))
+        self.unknown = tuple(np.flatnonzero(np.isin(sources, [-1, *self.unknown]).any(1)).tolist())
+        self.individuals = [
+            one._replace(keypoints=remap_joints(one.keypoints[None], sources)[0])
+            for one in self.individuals
+        ]
 
     def keypoints(self, joints: int) -> np.ndarray:
         """(individuals, joints, 3) of those who are not ignored."""

@@ -8,36 +8,37 @@ import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple, TypeGuard
 
+import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+import pillow_heif
+from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from keras_paf.core import grid
+from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import InputError, error_context
-from keras_paf.core.files import SIGNATURE, PathLike, atomic
+from keras_paf.core.files import PathLike, walk
+from keras_paf.core.overwriting import SIGNATURE, require_replaceable
+from keras_paf.media import colours
+from keras_paf.media.frames import Frame
+from keras_paf.media.orientation import ORIENTATIONS, QUARTER_TURNS, make_upright
 
-ImageLike = PathLike | bytes | np.ndarray | Image.Image
+File = PathLike | bytes | bytearray | memoryview | IO[bytes]
+ImageLike = File | np.ndarray | Image.Image
 
 # Pillow knows more, but some of those start other programs.
-FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM"]
+FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "HEIF"]
 if importlib.util.find_spec("PIL.AvifImagePlugin"):  # From Pillow 11.3.
     FORMATS.append("AVIF")
-SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".ppm"}
-
-# What makes each EXIF orientation upright: whether to transpose, then flip x, then flip y.
-ORIENTATIONS = {
-    1: (False, False, False),
-    2: (False, True, False),
-    3: (False, True, True),
-    4: (False, False, True),
-    5: (True, False, False),
-    6: (True, True, False),
-    7: (True, True, True),
-    8: (True, False, True),
+SUFFIXES = {
+    f".{name}"
+    for name in """jpg jpeg jpe jfif mpo png apng webp bmp dib tif tiff avif heic heif hif ppm pgm
+    pbm pnm""".split()
 }
-QUARTER_TURNS = [tag for tag, (transposed, _, _) in ORIENTATIONS.items() if transposed]
+REDUCED_PAGE = 1  # TIFF's flag for a preview of another page.
 
+pillow_heif.register_heif_opener()
 _warnings_lock = threading.Lock()
 
 
@@ -52,28 +53,58 @@ class Header(NamedTuple):
     height: int
     orientation: int
     format: str
-    mode: str
+    plain: bool  # 8-bit grey or RGB, with no transparency.
+    deep: bool  # 16 bits in each of several channels, of which Pillow keeps only the top 8.
+    frames: int
 
 
 def read(image: ImageLike, at_least: int | None = None) -> Upright:
     """Decode a photo. A JPEG may come back smaller, with a long side of `at_least` or more."""
     if isinstance(image, Image.Image):
-        with _photo_errors(getattr(image, "filename", "") or "the PIL image"):
-            pixels = _to_rgb(ImageOps.exif_transpose(image))
-    elif isinstance(image, str | os.PathLike | bytes):
+        with _photo_errors(name_of(image)):
+            pixels = colours.from_pillow(ImageOps.exif_transpose(image) or image)
+    elif _is_file(image):
         with _open(image) as file:
             header = _header(file)
-            if at_least:
+            if header.frames > 1:
+                raise InputError(f"it has {header.frames} frames, which keras_paf.track reads")
+            if at_least and file.format in ("JPEG", "MPO"):
                 level = grid.jpeg_reduction_level(max(file.size), at_least)
                 width, height = (max(side // grid.JPEG_REDUCTIONS[level], 1) for side in file.size)
                 file.draft(None, (width, height))
+            if header.deep:
+                return Upright(_read_deep_colour(image, header), header.width, header.height)
             ImageOps.exif_transpose(file, in_place=True)
-            return Upright(_to_rgb(file), header.width, header.height)
+            return Upright(colours.from_pillow(file), header.width, header.height)
     elif isinstance(image, Iterator):
         raise InputError("this is an iterator, not an image; pass a list, or use Predictor.stream")
     else:
-        pixels = _from_array(np.asarray(image))
+        pixels = colours.from_array(np.asarray(image))
     return Upright(pixels, pixels.shape[1], pixels.shape[0])
+
+
+def read_pages(path: PathLike, fps: float) -> Iterator[Frame]:
+    """The frames of an image file. Pages that state no duration follow each other at `fps`."""
+    with _open(path) as file:
+        time = 0.0
+        for number, page in enumerate(_pages(file)):
+            file.seek(page)
+            yield Frame(read(file).pixels, number, round(time, 6))
+            time += (file.info.get("duration") or 1000 / fps) / 1000
+
+
+def detached(image: ImageLike) -> ImageLike:
+    """The photo as it is now, for later use: its source may reuse a buffer or close a file."""
+    if isinstance(image, str | os.PathLike | bytes):
+        return image
+    return _content(image) if _is_file(image) else read(image).pixels.copy()
+
+
+def name_of(image: ImageLike) -> object:
+    """What to call a photo in a message."""
+    if isinstance(image, str | os.PathLike):
+        return image
+    return getattr(image, "filename", "") or getattr(image, "name", "") or "the image"
 
 
 def read_header(image: PathLike | bytes) -> Header:
@@ -81,7 +112,8 @@ def read_header(image: PathLike | bytes) -> Header:
         return _header(file)
 
 
-def write(path: PathLike, pixels: np.ndarray) -> None:
+def write(path: PathLike, pixels: np.ndarray, overwrite: bool = False) -> None:
+    require_replaceable(path, is_signed, overwrite)
     with atomic(path) as scratch, error_context(path):
         exif = Image.Exif()
         exif[ExifTags.Base.Software] = SIGNATURE
@@ -95,39 +127,60 @@ def is_signed(path: PathLike) -> bool:
     return False
 
 
-def find(folder: PathLike, suffixes: set[str] = SUFFIXES) -> list[Path]:
-    """The photos in a folder and below it, in order. Hidden files and folders are passed over."""
-    return sorted(
-        path
-        for path in Path(folder).rglob("*")
-        if path.suffix.lower() in suffixes
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    )
+def find(folder: PathLike) -> list[Path]:
+    """The photos in a folder and below it, in order."""
+    return [path for path in walk(folder) if path.suffix.lower() in SUFFIXES]
+
+
+def _is_file(image: object) -> TypeGuard[File]:
+    is_open = hasattr(image, "read")
+    return is_open or isinstance(image, str | os.PathLike | bytes | bytearray | memoryview)
+
+
+def _content(file: Any) -> bytes:
+    if not hasattr(file, "read"):
+        return bytes(file)
+    with _photo_errors(name_of(file)):
+        if getattr(file, "seekable", bool)():  # An upload has often been read already.
+            file.seek(0)
+        if not isinstance(content := file.read(), bytes):
+            raise InputError('it must be open for reading bytes, as with mode "rb"')
+    return content
 
 
 def _photo_errors(name: object) -> AbstractContextManager:
-    return error_context(name, Image.DecompressionBombError, SyntaxError, EOFError, TypeError)
+    return error_context(
+        name, Image.DecompressionBombError, SyntaxError, EOFError, TypeError, RuntimeError
+    )
 
 
 @contextmanager
-def _open(source: PathLike | bytes) -> Iterator[Image.Image]:
-    with _photo_errors("the image bytes" if isinstance(source, bytes) else source):
-        stream = io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb")  # noqa: SIM115
-        with stream:
+def _open(source: File) -> Iterator[Image.Image]:
+    with _photo_errors(name_of(source)):
+        named = isinstance(source, str | os.PathLike)
+        with open(source, "rb") if named else io.BytesIO(_content(source)) as stream:  # type: ignore[arg-type]  # noqa: PTH123
             # Pillow warns from half its limit, which today's phones pass, and about odd EXIF.
             with _warnings_lock, warnings.catch_warnings(action="ignore"):
                 try:
                     file = Image.open(stream, formats=FORMATS)
                 except Image.UnidentifiedImageError:
-                    cause = "not a JPEG, PNG, WebP, BMP or TIFF image" if stream.tell() else "empty"
-                    raise InputError(f"it is {cause}") from None
+                    raise InputError(
+                        _not_an_image(source) if stream.tell() else "it is empty"
+                    ) from None
                 if "exif" in file.info:
                     file.getexif()
             yield file
 
 
+def _not_an_image(source: File) -> str:
+    cause = "it is not a JPEG, PNG, WebP, HEIC, BMP or TIFF image"
+    is_named_as_one = Path(str(name_of(source))).suffix.lower() in SUFFIXES
+    return cause if is_named_as_one else f"{cause}. For a video, use keras_paf.track"
+
+
 def _header(file: Image.Image) -> Header:
+    layout = str(getattr(file, "tile", ""))
+    deep = file.format in ("PNG", "TIFF") and file.mode in ("RGB", "RGBA") and ";16" in layout
     tags = file.getexif()
     orientation = tags.get(ExifTags.Base.Orientation, 1)
     if orientation not in ORIENTATIONS:
@@ -137,32 +190,28 @@ def _header(file: Image.Image) -> Header:
         width, height = tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]
     if orientation in QUARTER_TURNS:
         width, height = height, width
-    return Header(width, height, orientation, str(file.format), file.mode)
+    plain = file.mode in ("L", "RGB") and not file.has_transparency_data and not deep
+    return Header(width, height, orientation, str(file.format), plain, deep, len(_pages(file)))
 
 
-def _to_rgb(image: Image.Image) -> np.ndarray:
-    if image.mode in ("F", "I"):
-        raise InputError("its 32-bit pixels have no known range; save it with 8 or 16 bits")
-    if image.mode.startswith("I;16"):  # Pillow would clip these to white, not scale them.
-        return _from_array(np.asarray(image).astype(np.uint16))
-    if image.mode == "P":
-        image = image.convert("RGBA")
-    return _from_array(np.asarray(image if image.mode == "RGB" else image.convert("RGB")))
+def _pages(file: Image.Image) -> list[int]:
+    """The frames that are pictures in their own right, unlike previews and depth maps."""
+    if file.format in ("MPO", "HEIF") or not getattr(file, "is_animated", False):
+        return [file.tell()]
+    pages = []
+    for number, page in enumerate(ImageSequence.Iterator(file)):
+        if not getattr(page, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & REDUCED_PAGE:
+            pages.append(number)
+    file.seek(0)
+    return pages
 
 
-def _from_array(array: np.ndarray) -> np.ndarray:
-    if array.ndim == 2:
-        array = array[..., None]
-    if array.ndim != 3 or array.shape[2] not in (1, 3, 4) or not array.size:
-        raise InputError(
-            f"an image array must be (height, width, 3), not {array.shape}; pass a list for "
-            "several images, and array.transpose(1, 2, 0) if the channels come first"
-        )
-    if array.dtype == np.uint16:
-        array = (array >> 8).astype(np.uint8)
-    if array.dtype != np.uint8:
-        raise InputError(
-            f"an image array must be uint8 RGB from 0 to 255, not {array.dtype}; for floats "
-            "from 0 to 1, pass (array * 255).round().astype('uint8')"
-        )
-    return np.ascontiguousarray(array.repeat(3, axis=2) if array.shape[2] == 1 else array[..., :3])
+def _read_deep_colour(source: File, header: Header) -> np.ndarray:
+    content = (
+        Path(source).read_bytes() if isinstance(source, str | os.PathLike) else _content(source)
+    )
+    stored = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    if stored is None:
+        raise InputError("it is damaged")
+    pixels = colours.from_array(stored[..., [2, 1, 0, 3][: stored.shape[2]]])
+    return make_upright(pixels, header.orientation) if header.format == "PNG" else pixels

@@ -1,24 +1,28 @@
 """Upright RGB frames, with their times, from a video file."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import av
-import cv2
+import numpy as np
 
 from keras_paf.core.errors import InputError, error_context
-from keras_paf.core.files import SIGNATURE, PathLike
+from keras_paf.core.files import PathLike
+from keras_paf.core.overwriting import SIGNATURE
 from keras_paf.media.frames import DEFAULT_RATE, Frame
+from keras_paf.media.orientation import ORIENTATIONS, make_upright
 
 # Named, so that a playlist posing as a video can't make FFmpeg open other files or addresses.
 CONTAINERS = "mov,avi,matroska,mpegts,mpeg,flv,asf,ogg,gif,h264,hevc,mxf"
-TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 # Before version 19, PyAV must be told to accept tags that are not UTF-8.
 LENIENT_METADATA: dict[str, Any] = (
     {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
+MOST_ASPECT = 8  # Of a pixel. A file that claims more is wrong.
+DAMAGE, LOST_PACKET = object(), object()
 MISSING_SECONDS = 0.5  # A file that stops this far short of its stated length was cut.
 
 
@@ -37,6 +41,11 @@ def open_file(path: PathLike) -> Iterator[Any]:
             yield container
 
 
+def video_stream(container: Any) -> Any:
+    """The one that a player would show, rather than a cover picture that comes first."""
+    return container.streams.best("video") or container.streams.video[0]
+
+
 def is_signed(path: PathLike) -> bool:
     """Whether `open_video` made this file."""
     with suppress(InputError), open_file(path) as container:
@@ -46,46 +55,106 @@ def is_signed(path: PathLike) -> bool:
 
 def frame_count(path: PathLike) -> int | None:
     with open_file(path) as container:
-        return container.streams.video[0].frames or None
+        return video_stream(container).frames or None
 
 
 def read_frames(path: PathLike) -> Iterator[Frame]:
-    """Decode a file. If it is damaged or cut short, the frames before that come first."""
+    """Decode a file as a player shows it. Damage is reported after every frame that can be had."""
     with open_file(path) as container:
-        stream = container.streams.video[0]
-        period = 1 / float(stream.guessed_rate or DEFAULT_RATE)
-        start = (container.start_time or 0) / av.time_base
-        # Some containers give times in the order of storage, which is not that of showing.
-        untimed = container.format.name in ("avi", "h264", "hevc")
-        converter = av.video.reformatter.VideoReformatter()  # One for each frame would be slow.
-        count, time, end = 0, -period, 0.0
-        try:
-            for frame in container.decode(stream):
-                stamp = frame.dts if untimed else frame.pts
-                stated = None if stamp is None else float(stamp * stream.time_base) - start
-                if untimed and stated is not None and count == 0:
-                    start, stated = start + stated, 0.0
-                time = stated if stated is not None and stated > time else time + period
-                end = time + max(float(frame.duration * stream.time_base), period)
-                pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-                turn = TURNS.get(frame.rotation % 360)
-                yield Frame(
-                    pixels if turn is None else cv2.rotate(pixels, turn), count, round(time, 6)
-                )
+        stream = video_stream(container)
+        clock, display = _Clock(container, stream), _Display(stream)
+        count, damaged_at, lost_packet = 0, None, False
+        for frame in _decode(container, stream):
+            if frame is LOST_PACKET:
+                lost_packet = True
+                continue
+            # Joined recordings lose a packet's count too, but then time does not leap ahead.
+            leapt = frame is not DAMAGE and clock.advance(frame)
+            if damaged_at is None and (
+                frame is DAMAGE or frame.is_corrupt or (leapt and lost_packet)
+            ):
+                damaged_at = count
+            if frame is not DAMAGE:
+                yield Frame(display.pixels(frame), count, round(clock.time, 6))
                 count += 1
-        except av.FFmpegError as error:
-            raise InputError(f"{path}: it is damaged or cut short after {count} frames") from error
-        if not count or end < _stated_seconds(container) - MISSING_SECONDS:
-            raise InputError(f"{path}: it is cut short after {count} frames")
+        if not count or clock.end < _stated_seconds(container, stream) - MISSING_SECONDS:
+            raise InputError(f"{path}: it is damaged or cut short after {count} frames")
+        if damaged_at is not None:
+            raise InputError(
+                f"{path}: it is damaged from frame {damaged_at}; {count} could be read"
+            )
 
 
-def _stated_seconds(container: Any) -> float:
-    stream = container.streams.video[0]
+def _decode(container: Any, stream: Any) -> Iterator[Any]:
+    """Frames, with a mark wherever the file or the decoder complains."""
+    try:
+        for packet in container.demux(stream):
+            if packet.is_corrupt:
+                yield LOST_PACKET
+            try:
+                yield from packet.decode()
+            except av.FFmpegError:
+                yield DAMAGE
+    except (av.FFmpegError, IndexError):  # The latter when damage makes up a stream.
+        yield DAMAGE
+
+
+class _Clock:
+    """Each frame's time from the start of the file. It always goes forward."""
+
+    def __init__(self, container: Any, stream: Any) -> None:
+        self._tick, self._period = stream.time_base, 1 / float(stream.guessed_rate or DEFAULT_RATE)
+        # Some containers give times in the order of storage, which is not that of showing.
+        self._untimed = container.format.name in ("avi", "h264", "hevc")
+        self._start = None if self._untimed else (container.start_time or 0) / av.time_base
+        self.time, self.end = -self._period, 0.0
+
+    def advance(self, frame: Any) -> bool:
+        """Move on to a frame, and say whether it comes more than a frame late."""
+        stamp, expected = frame.dts if self._untimed else frame.pts, self.time + self._period
+        stated = expected
+        if stamp is not None:
+            if self._start is None:
+                self._start = float(stamp * self._tick) - expected
+            stated = float(stamp * self._tick) - self._start
+        self.time = stated if stated > self.time else expected
+        self.end = self.time + max(float(frame.duration * self._tick), self._period)
+        return self.time > expected + self._period
+
+
+class _Display:
+    """Gives square pixels, turned and mirrored as the file's display matrix says."""
+
+    def __init__(self, stream: Any) -> None:
+        self._aspect = stream.sample_aspect_ratio or 1
+        if not 1 / MOST_ASPECT <= self._aspect <= MOST_ASPECT:
+            self._aspect = 1
+        self._converter = av.video.reformatter.VideoReformatter()  # One a frame would be slow.
+        self._orientation: int | None = None
+
+    def pixels(self, frame: Any) -> np.ndarray:
+        self._orientation = self._orientation or _orientation(frame)
+        width = max(round(frame.width * self._aspect), 1)
+        rgb = self._converter.reformat(frame, width, frame.height, "rgb24", threads=1)
+        return make_upright(rgb.to_ndarray(), self._orientation)
+
+
+def _orientation(frame: Any) -> int:
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return 1
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()  # (x, y) shows at (ax+cy, bx+dy).
+    steps = (True, c < 0, b < 0) if abs(b) > abs(a) else (False, a < 0, d < 0)
+    return next(tag for tag, its_steps in ORIENTATIONS.items() if its_steps == steps)
+
+
+def _stated_seconds(container: Any, stream: Any) -> float:
     if container.format.name == "avi":  # FFmpeg shortens an AVI's duration to fit the file.
         return stream.frames * float(stream.time_base)
     if stream.duration:
         return float(stream.duration * stream.time_base)
-    if clock := stream.metadata.get("DURATION"):  # Matroska's, as hours:minutes:seconds.
-        with error_context("its duration"):
-            return sum(float(part) * 60**place for place, part in enumerate(clock.split(":")[::-1]))
+    # Matroska's, as hours:minutes:seconds. FFmpeg writes there when the stream ends.
+    if clock := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
+        hours, minutes, seconds = map(float, clock.groups())
+        return 3600 * hours + 60 * minutes + seconds - (container.start_time or 0) / av.time_base
     return 0.0

@@ -11,9 +11,12 @@ import av
 import cv2
 import numpy as np
 
-from keras_paf.core.files import SIGNATURE, PathLike, atomic, protect_inputs
+from keras_paf.core.atomic import atomic
+from keras_paf.core.errors import InputError
+from keras_paf.core.files import PathLike
+from keras_paf.core.overwriting import SIGNATURE, protect_inputs, require_replaceable
 from keras_paf.media.frames import DEFAULT_RATE
-from keras_paf.media.video_reader import open_file
+from keras_paf.media.video_reader import is_signed, open_file, video_stream
 
 TICK = Fraction(1, 90000)
 QUEUED_FRAMES = 4
@@ -25,21 +28,23 @@ BT601, LIMITED_RANGE = 6, 1  # What OpenCV's conversion gives, in FFmpeg's numbe
 
 @contextmanager
 def open_video(
-    path: PathLike, source: PathLike | None = None
+    path: PathLike, source: PathLike | None = None, overwrite: bool = False
 ) -> Iterator[Callable[[np.ndarray, float], None]]:
     """Write an MP4 file, which appears when the `with` block ends.
 
     Args:
         path: The file to write.
         source: A video whose audio to keep, as far as the last frame written.
+        overwrite: Replace a file that is not an earlier one of these.
 
     Yields:
         `write(pixels, seconds)`, which encodes uint8 RGB (height, width, 3) on another thread.
 
     Raises:
-        InputError: The source can't be read, or is the output.
+        InputError: The source can't be read, or `path` holds something else.
     """
     protect_inputs([source] if source else [], [path])
+    require_replaceable(path, is_signed, overwrite)
     with atomic(path) as scratch, ExitStack() as stack:
         original = None if source is None else stack.enter_context(open_file(source))
         output = stack.enter_context(
@@ -51,7 +56,8 @@ def open_video(
         pending: deque[Future] = deque()
 
         def write(pixels: np.ndarray, seconds: float) -> None:
-            pending.append(pool.submit(encoder.add, pixels, seconds))
+            # Copied, since the caller may reuse its buffer while this frame waits.
+            pending.append(pool.submit(encoder.add, pixels.copy(), seconds))
             if len(pending) > QUEUED_FRAMES:
                 pending.popleft().result()
 
@@ -63,14 +69,12 @@ def open_video(
 class _Encoder:
     def __init__(self, output: Any, original: Any) -> None:
         self.output, self.last_tick = output, -1
-        rate = (original and original.streams.video[0].guessed_rate) or DEFAULT_RATE
+        rate = (original and video_stream(original).guessed_rate) or DEFAULT_RATE
         self.period = 1 / float(rate)
         self.stream = output.add_stream("libx264", rate, ENCODER_OPTIONS, time_base=TICK)
         codec = self.stream.codec_context
         codec.pix_fmt, codec.colorspace, codec.color_range = "yuv420p", BT601, LIMITED_RANGE
         codec.time_base, codec.max_b_frames = TICK, 0
-        if original and original.streams.video[0].sample_aspect_ratio:
-            codec.sample_aspect_ratio = original.streams.video[0].sample_aspect_ratio
         has_audio = original and original.streams.audio
         self.audio = _audio_packets(original, output) if has_audio else iter(())
         self.next_audio: Any = None
@@ -111,8 +115,10 @@ class _Encoder:
 
 def _audio_packets(original: Any, output: Any) -> Iterator[Any]:
     """Add the audio stream now, and give its packets lazily: copied if browsers play them."""
-    given = original.streams.audio[0]
+    given = original.streams.best("audio") or original.streams.audio[0]
     start = Fraction(original.start_time or 0, av.time_base)
+    if given.codec_context is None:
+        raise InputError("its source's audio is in an unknown format")
     copied = given.codec_context.codec.canonical_name in BROWSER_AUDIO
     stream = (
         output.add_stream_from_template(given) if copied else output.add_stream("aac", AUDIO_RATE)
@@ -124,11 +130,17 @@ def _audio_packets(original: Any, output: Any) -> Iterator[Any]:
         yield from stream.encode()
 
     def packets() -> Iterator[Any]:
+        shift, free_from = -start, None
         with suppress(av.FFmpegError):  # Damage is reported once, by the reader of the frames.
             for packet in original.demux(given) if copied else encoded():
-                if packet.pts is not None:
-                    packet.pts = packet.dts = packet.pts - round(start / packet.time_base)
-                    packet.stream = stream
-                    yield packet
+                if packet.pts is None:
+                    continue
+                time = packet.pts * packet.time_base + shift
+                if free_from is not None and time < free_from:  # Joined recordings start again.
+                    shift, time = shift + free_from - time, free_from
+                free_from = time + max(packet.duration or 0, 2) // 2 * packet.time_base
+                packet.pts = packet.dts = round(time / packet.time_base)
+                packet.stream = stream
+                yield packet
 
     return packets()

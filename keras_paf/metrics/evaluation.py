@@ -8,8 +8,14 @@ import numpy as np
 from tqdm import tqdm
 
 from keras_paf.core.errors import InputError, abbreviate
-from keras_paf.core.files import PathLike, protect_inputs, write_json
+from keras_paf.core.files import PathLike, write_json
 from keras_paf.core.joint_names import joint_sources
+from keras_paf.core.overwriting import (
+    JSON_SIGNATURE,
+    is_signed_json,
+    protect_inputs,
+    require_replaceable,
+)
 from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import DEFAULT_SIGMA, Skeleton
 from keras_paf.inference.pairing import Model
@@ -31,8 +37,10 @@ def evaluate(
     model: "Model | Predictor" = None,
     *,
     skeleton: Skeleton | PathLike | None = None,
+    split: str | None = None,
     results: PathLike | None = None,
     worst: PathLike | None = None,
+    overwrite: bool = False,
     progress: bool = False,
     **options: Unpack[PredictOptions],
 ) -> dict[str, Any]:
@@ -40,9 +48,11 @@ def evaluate(
 
     Args:
         labels, images, skeleton: As for `labels.load`, or labels already loaded.
+        split: Of YOLO-pose labels. By default "val", if `images` holds it.
         model: As for `Predictor`, or a `Predictor`.
         results: A file for the predictions, as COCO results JSON.
         worst: A folder for the photos with the most error: truth in green, prediction in magenta.
+        overwrite: Replace files that are not earlier outputs of those kinds.
         progress: Show a progress bar on a terminal.
         **options: Those of `Predictor`.
 
@@ -53,7 +63,9 @@ def evaluate(
         InputError: A photo can't be scored, or the model has none of the labels' joints.
     """
     if not isinstance(labels, Labels):
-        labels = load(labels, images or Path(labels).parent, skeleton)
+        labels = load(
+            labels, images or Path(labels).parent, skeleton, split=split, usual_split="val"
+        )
     if labels.problems:  # Scoring the rest would give a figure that looks complete.
         raise InputError(f"some photos can't be scored. {abbreviate(labels.problems, 3)}")
     predictor = as_predictor(model, **options)
@@ -63,6 +75,7 @@ def evaluate(
         raise InputError(f"the model has none of the labels' joints: {abbreviate(lacking)}")
     paths = [photo.path for photo in labels.photos]
     protect_inputs(labels.inputs, [results])
+    require_replaceable(results, is_signed_json, overwrite)
     if results and len({photo.id for photo in labels.photos}) < len(paths):
         raise InputError(f"{results}: photos of different label files share ids; score one file")
 
@@ -76,9 +89,9 @@ def evaluate(
             f"The model lacks these joints, which count as missed: {abbreviate(lacking)}"
         )
     if results:
-        write_json(results, coco_results(labels, predictions))
+        write_json(results, [JSON_SIGNATURE | row for row in coco_results(labels, predictions)])
     if worst:
-        _draw_worst(labels, predictions, Path(worst))
+        _draw_worst(labels, predictions, Path(worst), overwrite)
     return scores
 
 
@@ -109,7 +122,7 @@ def score(labels: Labels, predictions: Sequence[Poses]) -> dict[str, Any]:
     return {**scores, "photos": len(labels.photos), "notes": notes}
 
 
-def _draw_worst(labels: Labels, predictions: list[Poses], folder: Path) -> None:
+def _draw_worst(labels: Labels, predictions: list[Poses], folder: Path, overwrite: bool) -> None:
     def error(number: int) -> float:
         """The OKS that is missing, and the scores of any people beyond those labelled."""
         photo, poses = labels.photos[number], predictions[number]
@@ -128,4 +141,4 @@ def _draw_worst(labels: Labels, predictions: list[Poses], folder: Path) -> None:
             photo.path, Poses(truth, np.ones(len(truth)), labels.skeleton), colour=TRUTH_COLOUR
         )
         draw_on(picture, predictions[number], PREDICTION_COLOUR)
-        image_files.write(folder / name, picture)
+        image_files.write(folder / name, picture, overwrite)

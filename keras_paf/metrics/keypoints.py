@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from keras_paf import skeletons
 from keras_paf.core.joint_names import match_names
 from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import Skeleton
@@ -45,10 +46,14 @@ def keypoint_scores(labels: Labels, predictions: Sequence[Poses]) -> dict[str, A
     }
     limb_errors = errors[:, skeleton.limb_ends].max(axis=2)
     precisions = joint_average_precisions(by_photo, found, skeleton)
+    counted = _counted_by_mpii(skeleton)
     return {
-        **{name: _mean(values) for name, values in hits.items()},
+        **{
+            name: _mean(values[:, counted] if name.startswith("PCKh") else values)
+            for name, values in hits.items()
+        },
         "PCP": _mean(_within(limb_errors, PCP_SHARE, _lengths(truths, skeleton.limb_ends))),
-        "MPII_mAP": _mean(precisions),
+        "MPII_mAP": _mean(precisions[counted]),
         "joints": {
             name: {
                 "labelled": int((~np.isnan(errors[:, joint])).sum()),
@@ -58,6 +63,14 @@ def keypoint_scores(labels: Labels, predictions: Sequence[Poses]) -> dict[str, A
             for joint, name in enumerate(skeleton.names)
         },
     }
+
+
+def _counted_by_mpii(skeleton: Skeleton) -> np.ndarray:
+    """MPII's own scripts leave its pelvis and thorax out of their means."""
+    counted = np.ones(len(skeleton), bool)
+    if None not in match_names(skeletons.MPII.names, skeleton.names):
+        counted[np.array(match_names(["pelvis", "thorax"], skeleton.names))] = False
+    return counted
 
 
 def head_sizes(truths: list[Individual], skeleton: Skeleton) -> np.ndarray:

@@ -1,18 +1,18 @@
 """MOTA, IDF1 and identity switches, by py-motmetrics."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from pycocotools import mask as coco_mask
+from scipy.optimize import linear_sum_assignment
 
-from keras_paf.core.errors import InputError, error_context
+from keras_paf.core.errors import InputError, require_number
 from keras_paf.core.files import PathLike
 from keras_paf.core.poses import Poses
 from keras_paf.inference.pairing import Model
+from keras_paf.labels.mot import Box, read_mot
 from keras_paf.results.formats import mot_rows
 
 if TYPE_CHECKING:
@@ -21,9 +21,6 @@ if TYPE_CHECKING:
 # Boxes around joints are tighter than boxes around bodies, so the usual 0.5 would be unfair.
 OVERLAP = 0.3
 NAMES = {"MOTA": "mota", "IDF1": "idf1", "identity_switches": "num_switches"}
-
-# By frame (from 1), by identity: left, top, width and height.
-Boxes = dict[int, dict[int, list[float]]]
 
 
 def evaluate_tracks(
@@ -44,7 +41,7 @@ def evaluate_tracks(
         **options: Those of `track`.
 
     Returns:
-        "MOTA", "IDF1" and "identity_switches".
+        "MOTA", "IDF1" and "identity_switches", and "notes" if there are any.
 
     Raises:
         InputError: A file can't be read, or py-motmetrics is not installed.
@@ -54,28 +51,8 @@ def evaluate_tracks(
     return track_scores(read_mot(truth), track(video, model, **options), overlap)
 
 
-def read_mot(path: PathLike) -> Boxes:
-    """Ground truth in MOTChallenge's text. Rows whose seventh value is 0 are not to be scored."""
-    boxes: Boxes = defaultdict(dict)
-    with error_context(path):
-        for number, line in enumerate(Path(path).read_text("utf-8-sig").splitlines(), 1):
-            if not (line := line.rstrip(",; \t").strip()):
-                continue
-            with error_context(f"line {number}"):
-                row = [float(cell.strip('"')) for cell in re.split(r"\s*[,;]\s*|\s+", line)]
-                if len(row) < 6 or not np.isfinite(row).all() or row[0] < 1 or min(row[4:6]) < 0:
-                    raise InputError("a row starts: frame (from 1), id, left, top, width, height")
-                if int(row[1]) in boxes[int(row[0])]:
-                    raise InputError(f"frame {row[0]:g} already has id {row[1]:g}")
-                if row[6:7] != [0]:
-                    boxes[int(row[0])][int(row[1])] = row[2:6]
-        if not any(boxes.values()):
-            raise InputError("it has no boxes")
-    return dict(boxes)
-
-
 def track_scores(
-    truth: Boxes, tracked: Iterable[Poses], overlap: float = OVERLAP
+    truth: Mapping[int, Mapping[int, Box]], tracked: Iterable[Poses], overlap: float = OVERLAP
 ) -> dict[str, Any]:
     """Score tracks that have already been made.
 
@@ -85,7 +62,7 @@ def track_scores(
         overlap: The least IoU at which two boxes match.
 
     Returns:
-        "MOTA", "IDF1" and "identity_switches".
+        "MOTA", "IDF1" and "identity_switches", and "notes" if there are any.
 
     Raises:
         InputError: `overlap` is out of range, or py-motmetrics is not installed.
@@ -94,18 +71,48 @@ def track_scores(
         import motmetrics
     except ImportError:
         raise InputError("scoring tracks needs py-motmetrics: pip install motmetrics") from None
+    require_number(overlap=overlap)
     if not 0 < overlap <= 1:
         raise InputError(f"overlap must be above 0 and at most 1, not {overlap}")
 
-    found: Boxes = defaultdict(dict)
-    for frame, identity, *box in (row[:6] for poses in tracked for row in mot_rows(poses)):
-        found[frame][identity] = box
-    events = motmetrics.MOTAccumulator()
+    found: dict[int, dict[int, Box]] = defaultdict(dict)
+    frames = 0
+    for poses in tracked:
+        for frame, identity, *box in (row[:6] for row in mot_rows(poses)):
+            found[frame][identity] = box
+        frames = max(frames, (poses.frame or 0) + 1)
+    events, unscored = motmetrics.MOTAccumulator(), getattr(truth, "unscored", {})
     for frame in sorted(truth.keys() | found.keys()):
-        wanted, given = truth.get(frame, {}), found[frame]
-        iou = np.array(coco_mask.iou([*wanted.values()], [*given.values()], [0] * len(given)))
+        wanted = truth.get(frame, {})
+        given = _without_distractors(found[frame], wanted, unscored.get(frame, []), overlap)
+        iou = _iou(list(wanted.values()), list(given.values()))
         events.update(list(wanted), list(given), np.where(iou >= overlap, 1 - iou, np.nan), frame)
-    scores = motmetrics.metrics.create().compute(
+    computed = motmetrics.metrics.create().compute(
         events, metrics=NAMES.values(), return_dataframe=False
     )
-    return {name: np.asarray(scores[theirs]).item() for name, theirs in NAMES.items()}
+    scores = {name: np.asarray(computed[theirs]).item() for name, theirs in NAMES.items()}
+    if (last := max(truth, default=0)) > frames:
+        scores["notes"] = [
+            f"The truth runs to frame {last}, and the video to {frames}. The rest count as missed."
+        ]
+    return scores
+
+
+def _without_distractors(
+    given: dict[int, Box],
+    wanted: Mapping[int, Box],
+    unscored: list[tuple[Box, bool]],
+    overlap: float,
+) -> dict[int, Box]:
+    """As in TrackEval, a box that is matched to a distractor is neither right nor wrong."""
+    everything = [*((box, False) for box in wanted.values()), *unscored]
+    iou = _iou([box for box, _ in everything], list(given.values()))
+    pairs = zip(*linear_sum_assignment(iou * (iou >= overlap), maximize=True), strict=True)
+    excused = {
+        column for row, column in pairs if everything[row][1] and iou[row, column] >= overlap
+    }
+    return {name: box for column, (name, box) in enumerate(given.items()) if column not in excused}
+
+
+def _iou(rows: list[Box], columns: list[Box]) -> np.ndarray:
+    return np.reshape(coco_mask.iou(rows, columns, [0] * len(columns)), (len(rows), len(columns)))

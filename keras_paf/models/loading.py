@@ -10,9 +10,10 @@ from typing import Any
 import keras
 
 from keras_paf import losses  # noqa: F401  Registers the losses that a compiled model names.
+from keras_paf.core.atomic import atomic
 from keras_paf.core.description import Description
 from keras_paf.core.errors import MALFORMED, InputError, error_context
-from keras_paf.core.files import PathLike, atomic
+from keras_paf.core.files import PathLike
 from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.inference import bundled
 from keras_paf.inference.pairing import RUN_MODEL, Model

@@ -9,12 +9,15 @@ import keras
 import numpy as np
 
 from keras_paf import skeletons
-from keras_paf.core.description import Description
+from keras_paf.core.description import Description, RefiningConfig
 from keras_paf.core.errors import MALFORMED, InputError, error_context
-from keras_paf.core.files import PathLike, protect_inputs
+from keras_paf.core.files import PathLike
+from keras_paf.core.overwriting import protect_inputs, require_replaceable
+from keras_paf.core.parser_config import ParserConfig
 from keras_paf.models.loading import save_model
 from keras_paf.models.paper import FIRST_STAGE, LATER_STAGE, vgg19_from
 
+CMU_PARSER = ParserConfig(peak_floor=0.1, agreement=0.8, link_floor=0.05)
 DESCRIPTION = Description(
     skeletons.OPENPOSE,
     size=496,  # The demos see a 4:3 photo 368 pixels high.
@@ -22,6 +25,10 @@ DESCRIPTION = Description(
     pixel_scale=1 / 256,
     bgr=True,
     background=True,
+    # Near CMU's own. These weights' maps are weaker than the bundled model's.
+    min_score=0.1,
+    parser=CMU_PARSER,
+    refining=RefiningConfig(candidate_score=0.1, parser=CMU_PARSER),
 )
 STAGES = 6
 
@@ -29,12 +36,13 @@ STAGES = 6
 Tensors = dict[tuple[str, str], np.ndarray]
 
 
-def convert(path: PathLike, out: PathLike | None = None) -> keras.Model:
+def convert(path: PathLike, out: PathLike | None = None, overwrite: bool = False) -> keras.Model:
     """Read the weights published in 2017 into `vgg19`.
 
     Args:
         path: body_pose_model.pth, which needs PyTorch, or the Keras port's model.h5.
         out: A .keras file to save the model to.
+        overwrite: Replace `out` if it exists.
 
     Returns:
         The model, with OpenPose's 18 joints.
@@ -43,6 +51,7 @@ def convert(path: PathLike, out: PathLike | None = None) -> keras.Model:
         InputError: The file is damaged, or lacks a layer of that model.
     """
     protect_inputs([path], [out])
+    require_replaceable(out, None, overwrite)  # It may have been trained further.
     if out is not None and not str(out).endswith(".keras"):
         raise InputError(f"{out}: the output's name must end in .keras")
     with error_context(path, *MALFORMED):

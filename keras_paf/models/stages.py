@@ -6,7 +6,7 @@ import keras
 from keras import KerasTensor, layers
 
 from keras_paf.core.description import Description
-from keras_paf.core.errors import require_positive
+from keras_paf.core.errors import require_count
 from keras_paf.core.outputs import BRANCHES, output_name
 from keras_paf.models.layers import ScalePixels
 
@@ -19,7 +19,7 @@ def assemble(
     name: str, description: Description, backbone: Backbone, stage: Stage, stages: int
 ) -> keras.Model:
     """A model with the outputs stage1_heatmaps, stage1_pafs, stage2_heatmaps and so on."""
-    require_positive(stages=stages)
+    require_count(stages=stages)
     pixels = keras.Input((None, None, 3), name="pixels")
     features = backbone(ScalePixels(description, name="scale_pixels")(pixels))
     outputs: list[KerasTensor] = []

@@ -7,7 +7,7 @@ import tensorflow as tf
 from keras import KerasTensor, layers
 
 from keras_paf import skeletons
-from keras_paf.core.errors import InputError, require_positive
+from keras_paf.core.errors import InputError, require_count
 from keras_paf.core.joint_names import match_names
 from keras_paf.core.outputs import RefinerOutputs
 from keras_paf.core.refiner_description import CELLS_A_PATCH, DEFAULT_PATCHES, RefinerDescription
@@ -55,7 +55,7 @@ def refiner(
     """
     if weights not in ("coco", None):
         raise InputError(f"weights must be 'coco' or None, not {weights!r}")
-    require_positive(depth=depth)
+    require_count(depth=depth)
     description = RefinerDescription(skeletons.resolve(skeleton), patches)
     model = _assemble(description, depth)
     if weights:

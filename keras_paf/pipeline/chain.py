@@ -33,6 +33,7 @@ class People(NamedTuple):
     scores: tf.Tensor  # (people,)
     boxes: tf.Tensor  # (people, 4)
     num_people: tf.Tensor
+    cut_off: tf.Tensor  # 1 if there were more people than are reported.
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,9 @@ class Pipeline:
             tf.cast(image_size, tf.float32),
             tf.constant(first_pass.parser, tf.float32),
         )
-        keypoints, scores = self.parts[PARSER](*maps, scale, image_size, config)
-        keypoints, scores = select(
-            keypoints, scores, first_pass.min_score, first_pass.max_people, arrays
+        keypoints, scores, overfull = self.parts[PARSER](*maps, scale, image_size, config)
+        keypoints, scores, cut = select(
+            keypoints, scores, first_pass.min_score, first_pass.people_limit, arrays
         )
         if self.refiner:
             looks = self._look_at_each(pixels, image_size, keypoints, self.refiner)
@@ -81,10 +82,11 @@ class Pipeline:
                 keypoints, scores, looks, looks, *map(tf.constant, indices), image_size
             )
             keypoints = tf.ensure_shape(keypoints, [None, len(description.skeleton), 3])
-            keypoints, scores = select(
-                keypoints, scores, description.refining.min_score, description.max_people, arrays
+            keypoints, scores, cut = select(
+                keypoints, scores, description.refining.min_score, description.people_limit, arrays
             )
-        return People(keypoints, scores, boxes_around(keypoints, arrays), tf.size(scores))
+        boxes, cut_off = boxes_around(keypoints, arrays), tf.cast(cut | overfull, tf.int32)
+        return People(keypoints, scores, boxes, tf.size(scores), cut_off)
 
     def _look_at_each(
         self,

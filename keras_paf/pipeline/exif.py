@@ -34,17 +34,23 @@ def jpeg_orientation(file: tf.Tensor) -> tf.Tensor:
 
 
 def png_orientation(file: tf.Tensor) -> tf.Tensor:
+    return _orientation(_png_chunk(file, b"eXIf"), _png_chunk(file, b"iTXtXML:com.adobe.xmp\0"))
+
+
+def png_frames(file: tf.Tensor) -> tf.Tensor:
+    """How many frames an animation states, or 0 for a still."""
+    return number(_png_chunk(file, b"acTL"), 0, 4)
+
+
+def _png_chunk(file: tf.Tensor, label: bytes) -> tf.Tensor:
     def goes_on(at: tf.Tensor) -> tf.Tensor:
         return (cut(file, at + 4, 4) != b"IEND") & (cut(file, at, 1) != b"")
 
-    def chunk(label: bytes) -> tf.Tensor:
-        def found(at: tf.Tensor) -> tf.Tensor:
-            return cut(file, at + 4, len(label)) == label
+    def found(at: tf.Tensor) -> tf.Tensor:
+        return cut(file, at + 4, len(label)) == label
 
-        at = _walk(8, found, goes_on, step=lambda at: at + 12 + number(file, at, 4))
-        return cut(file, at + 8, tf.where(found(at), number(file, at, 4), 0))
-
-    return _orientation(chunk(b"eXIf"), chunk(b"iTXtXML:com.adobe.xmp\0"))
+    at = _walk(8, found, goes_on, step=lambda at: at + 12 + number(file, at, 4))
+    return cut(file, at + 8, tf.where(found(at), number(file, at, 4), 0))
 
 
 def _orientation(tiff: tf.Tensor, xmp: tf.Tensor) -> tf.Tensor:

@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from keras_paf.core.files import PathLike, atomic
+from keras_paf.core.atomic import atomic
+from keras_paf.core.errors import InputError
+from keras_paf.core.files import PathLike
+from keras_paf.core.overwriting import require_replaceable, starts_like
 from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.results import formats
@@ -15,17 +18,26 @@ Write = Callable[[Poses, str], object]
 
 
 @contextmanager
-def open_table(path: PathLike, kind: str, skeleton: Skeleton) -> Iterator[Write]:
+def open_table(
+    path: PathLike, kind: str, skeleton: Skeleton, overwrite: bool = False
+) -> Iterator[Write]:
     """Write a results file, which appears when the `with` block ends.
 
     Args:
         path: The file to write.
         kind: "json", "jsonl", "csv" or "mot".
         skeleton: That of the poses to come.
+        overwrite: Replace a file that is not an earlier one of this kind.
 
     Yields:
         `write(poses, file_name)`, to call for each photo or frame.
+
+    Raises:
+        InputError: `kind` is unknown, or `path` holds something else.
     """
+    if kind not in TABLES:
+        raise InputError(f"kind is one of {', '.join(TABLES)}, not {kind!r}")
+    require_replaceable(path, IS_OWN.get(kind), overwrite)
     encoding = "utf-8-sig" if kind == "csv" else "utf-8"  # Excel needs the mark to read UTF-8.
     with (
         atomic(path) as scratch,
@@ -69,3 +81,11 @@ def _mot(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
 
 
 TABLES = {"json": _json, "jsonl": _json_lines, "csv": _csv, "mot": _mot}
+
+_ENTRY = r'\{"format_version": \d+, [^\n]*?"joints": \['
+# MOTChallenge text has no entry: the truth looks just like a tracker's result.
+IS_OWN = {
+    "json": starts_like(rf"\[\n({_ENTRY}|\]\n\Z)"),
+    "jsonl": starts_like(_ENTRY),
+    "csv": starts_like('\ufeff"file","frame","time","id","score","left",'),
+}

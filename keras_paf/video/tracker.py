@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from keras_paf.core.errors import InputError, require_positive
+from keras_paf.core.errors import InputError, require_flag, require_positive
 from keras_paf.core.poses import Poses
 from keras_paf.media.frames import DEFAULT_RATE
 from keras_paf.video.smoothing import smooth_step
@@ -50,6 +50,7 @@ class Tracker:
 
     def __init__(self, smooth: bool = True, max_gap: float = 1.0) -> None:
         require_positive(max_gap=max_gap)
+        require_flag(smooth=smooth)
         self.smooth, self.max_gap = smooth, max_gap
         self._tracks: _Tracks | None = None
         self._time: float | None = None

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Unpack
 
-from keras_paf.core.errors import require_positive
+from keras_paf.core.errors import InputError, require_flag, require_positive
 from keras_paf.core.files import PathLike
 from keras_paf.core.poses import Poses
 from keras_paf.inference.pairing import Model
@@ -13,6 +14,7 @@ from keras_paf.media import images
 from keras_paf.media.camera import camera_pixels, newest_frames
 from keras_paf.media.frames import DEFAULT_RATE, Frame
 from keras_paf.media.images import ImageLike
+from keras_paf.media.kinds import kind_of
 from keras_paf.media.video_reader import read_frames
 from keras_paf.video.tracker import Tracker
 
@@ -34,7 +36,8 @@ def track(
     """Find the people in each frame, and give them identities that last.
 
     Args:
-        source: A video file, a camera's index, or an iterable of frames.
+        source: A video or an image file of several frames, a camera's index, or an
+            iterable of frames.
         model: As for `Predictor`, or a `Predictor`.
         **options: Those of `track_frames` and of `Predictor`.
 
@@ -61,11 +64,12 @@ def track_frames(
     """`track`, with each frame's pixels too.
 
     Args:
-        source: A video file, a camera's index, or an iterable of frames.
+        source: A video or an image file of several frames, a camera's index, or an
+            iterable of frames.
         model: As for `Predictor`, or a `Predictor`.
         smooth: Also steady the keypoints.
         max_gap: The seconds for which someone may be hidden and keep their identity.
-        fps: The rate of an iterable's frames.
+        fps: The rate of an iterable's frames, and of pages that state none.
         live: Treat an iterable as a camera: time it by the clock, and drop the frames that
             arrive while the network is busy.
         **options: Those of `Predictor`.
@@ -77,6 +81,11 @@ def track_frames(
         InputError: As for `track`.
     """
     require_positive(fps=fps)
+    require_flag(live=live)
+    if not isinstance(source, int | os.PathLike | Iterable) or isinstance(source, bytes):
+        raise InputError(
+            f"source must be a file, a camera's index or frames, not {type(source).__name__}"
+        )
     predictor, tracker = as_predictor(model, **options), Tracker(smooth, max_gap)
 
     def find_people(frame: Frame) -> tuple[Frame, Poses]:
@@ -84,7 +93,7 @@ def track_frames(
 
     found: Iterator[tuple[Frame, Poses]]
     if isinstance(source, str | os.PathLike):
-        found = predictor.map_parallel(find_people, read_frames(source))
+        found = predictor.map_parallel(find_people, file_frames(Path(source), fps))
     elif isinstance(source, int) or live:
         # All the cores go to one frame at a time, since here delay matters more than rate.
         found = map(
@@ -97,3 +106,7 @@ def track_frames(
         )
         found = predictor.map_parallel(find_people, frames)
     return ((frame, tracker.update(poses, frame.time)) for frame, poses in found)
+
+
+def file_frames(path: Path, fps: float) -> Iterator[Frame]:
+    return read_frames(path) if kind_of(path) == "video" else images.read_pages(path, fps)

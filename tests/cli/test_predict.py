@@ -128,11 +128,11 @@ def test_a_drawn_video_replaces_only_its_like(photo):
 def test_a_failed_write_loses_no_other_result(capsys):
     Path("op/deep/a_keypoints.json").mkdir(parents=True)
     assert main("predict in --json r.json --openpose op".split()) == 1
-    assert len(json.loads(Path("r.json").read_text())) == 2
+    assert len(json.loads(Path("r.json").read_text())) == 3
     assert ".partial" not in capsys.readouterr().err
 
 
 def test_evaluate_never_replaces_a_label_file(arrow_labels, capsys):
     folder = shutil.copytree(arrow_labels.parent, "set")
-    assert main(["evaluate", folder, folder, "--json", "set/labels.json"]) == 1
+    assert main(["evaluate", folder, folder, "--json", "set/labels.json", "--overwrite"]) == 1
     assert "also an input" in capsys.readouterr().err

@@ -1,7 +1,8 @@
 import pytest
 
 from keras_paf import InputError
-from keras_paf.core.files import atomic, protect_inputs
+from keras_paf.core.atomic import atomic
+from keras_paf.core.overwriting import protect_inputs
 from keras_paf.core.threads import map_ahead
 
 

@@ -74,3 +74,22 @@ def test_files(tmp_path):
 def test_names_match_across_spellings():
     assert match_names(["left_wrist", "nose", "tail"], ["Nose", "LWrist"]) == [1, 0, None]
     assert joint_sources(["neck", "tail"], skeletons.COCO.names) == [(5, 6), (-1, -1)]
+
+
+@pytest.mark.parametrize("paws", ["FL_paw FR_paw", "pawHL pawHR", "LF RF", "hlpaw hrpaw"])
+def test_names_that_differ_by_one_l_and_r_are_sided(paws):
+    skeleton = chain("left_ear", "right_ear", *paws.split())
+    assert (skeleton.mirror_pairs, skeleton.unpaired) == (((0, 1), (2, 3)), [])
+
+
+def test_sides_in_doubt_forbid_mirroring():
+    assert chain("left_ear", "right_ear", "FL_paw").unpaired == ["FL_paw"]
+    assert "No partner for LL, LR" in chain("LL", "LR", "RL", "RR").describe_pairs()
+
+
+def test_cocos_joints_keep_their_sigmas_in_any_spelling_and_order():
+    names = [
+        name.replace("left_", "L").replace("right_", "R").title() for name in skeletons.COCO.names
+    ]
+    assert chain(*names[::-1]).sigmas == skeletons.COCO.sigmas[::-1]
+    assert chain("nose", "left_ear", "right_ear").sigmas is None

@@ -1,13 +1,16 @@
 import json
 
 import cv2
+import keras
 import numpy as np
 import onnx
 import pytest
 
 import keras_paf
 from keras_paf import InputError, Poses, Predictor, skeletons
+from keras_paf.core.description import Description
 from keras_paf.inference.onnx_engine import open_session
+from keras_paf.models.stages import assemble
 from tests.helpers import assert_same_people, python, tiny_network
 
 ALONE = """
@@ -96,3 +99,36 @@ def test_the_refiner_is_in_8_bits_unless_asked(onnx_file, tmp_path):
     assert b"MatMulInteger" in onnx_file.read_bytes()
     assert b"MatMulInteger" not in path.read_bytes()
     assert Predictor(path).refiner.description.skeleton == skeletons.COCO
+
+
+@pytest.mark.slow
+def test_pytorch_style_padding_survives_8_bits_and_bad_maps_are_refused(
+    tmp_path, photo, monkeypatch
+):
+    def backbone(pixels):
+        padded = keras.layers.ZeroPadding2D(1)(pixels)
+        return keras.layers.MaxPool2D(4)(keras.layers.Conv2D(16, 3, 2, activation="relu")(padded))
+
+    model = assemble("padded", Description(skeletons.MPII, 128), backbone, lambda x, _: [x, x], 1)
+    path = keras_paf.export(model, tmp_path / "a.onnx", calibrate=[photo])
+    rounded, exact = (Predictor(one).maps(photo).pafs for one in (path, model))
+    assert np.linalg.norm(rounded - exact) < 0.05 * np.linalg.norm(exact)
+    monkeypatch.setattr("keras_paf.exporting.quantize.network.MOST_ERROR", 1e-4)
+    with pytest.raises(InputError, match="off on the calibration photos"):
+        keras_paf.export(model, path, calibrate=[photo])
+
+
+@pytest.mark.slow
+def test_it_says_when_it_cuts_people_off(tmp_path, photo, onnx_file):
+    path = keras_paf.export(None, tmp_path / "two.onnx", max_people=2, refine=False)
+    outputs = run(path, photo)
+    assert (outputs["num_people"], outputs["cut_off"], run(path, 0 * photo)["cut_off"]) == (2, 1, 0)
+    assert list(run(onnx_file, photo)) == ["keypoints", "scores", "boxes", "num_people"]
+
+
+@pytest.mark.slow
+def test_past_the_limit_it_fails_as_predict_does(tmp_path, photo, monkeypatch):
+    monkeypatch.setattr("keras_paf.core.description.MOST_PEOPLE", 2)
+    path = keras_paf.export(None, tmp_path / "a.onnx", refine=False)
+    with pytest.raises(Exception, match="more_people_than_the_limit"):
+        run(path, photo)

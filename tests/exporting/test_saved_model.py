@@ -2,18 +2,21 @@ import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 import tensorflow as tf
+from PIL import Image
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow_serving.apis import predict_pb2, prediction_log_pb2
 
 import keras_paf
 from export import grpc_client
 from keras_paf import InputError, Poses, Skeleton, skeletons
+from keras_paf.exporting import saved_model
 from tests.helpers import SOCCER, assert_same_people, encoded, png_claiming, tiny_network
 
 
@@ -48,6 +51,7 @@ def test_a_mixed_batch_gives_what_predict_and_single_calls_give(signatures, phot
     found = rows(outputs)
     assert outputs["keypoints"].shape == (4, max(map(len, found)), 17, 3)
     assert len(found[-1]) == 0
+    assert not outputs["cut_off"].numpy().any()
     for file, poses, boxes in zip(files[:-1], found, outputs["boxes"], strict=False):
         expected = keras_paf.predict(file, precision="float32")
         assert_same_people(poses, expected, 0.005 * max(expected.image_size))
@@ -74,6 +78,8 @@ def test_the_other_signatures(signatures, photo, people):
 def test_bad_uploads_are_errors(signatures, photo):
     uploads = {b"": "not a JPEG", b"GIF89a": "not a JPEG", png_claiming(9000): "to 64000000 pixels"}
     uploads |= {SOCCER.read_bytes()[:90000]: "JPEG", encoded(photo)[:90000]: "PNG"}
+    frames = [Image.new("L", (4, 4), 9)]
+    uploads[encoded(photo[:4, :4, 0], save_all=True, append_images=frames)] = "several frames"
     for file, message in uploads.items():
         with pytest.raises(tf.errors.InvalidArgumentError, match=message):
             signatures["serving_default"](images=tf.constant([file]))
@@ -145,6 +151,8 @@ def test_versions_and_options(tmp_path, photo):
     assert np.allclose(
         predictor.maps(photo).pafs, keras_paf.Predictor(model, size=64).maps(photo).pafs, atol=1e-5
     )
+    version = version.rename(tmp_path / "00000123")
+    assert keras_paf.Predictor(tmp_path).description.size == 64
     with pytest.raises(InputError, match="one version"):
         keras_paf.export(model, version)
 
@@ -157,3 +165,12 @@ def test_predict_runs_nothing_but_arithmetic_from_one(serving, tmp_path, photo, 
     (copy / "saved_model.pb").write_bytes(changed.SerializeToString())
     with pytest.raises(InputError, match="WriteFile"):
         keras_paf.Predictor(copy)
+
+
+def test_exports_that_finish_at_once_each_get_a_version(tmp_path):
+    folders = [tmp_path / f".partial-{number}" for number in range(16)]
+    for folder in folders:
+        (folder / "variables").mkdir(parents=True)
+    with ThreadPoolExecutor(8) as pool:
+        versions = pool.map(saved_model._publish, folders, [tmp_path] * 16)
+    assert sorted(int(version.name) for version in versions) == list(range(1, 17))

@@ -25,6 +25,7 @@ def test_the_configs():
     assert all(
         port.startswith("127.0.0.1:") for service in services.values() for port in service["ports"]
     )
+    assert any("grpc_max_threads" in flag for flag in services["pose-pixels"]["command"])
     assert "enable_batching" not in str(services["pose"]) + (KIT / "Dockerfile").read_text()
 
 

@@ -74,7 +74,8 @@ def test_a_killed_run_resumes_with_its_optimiser(arrows, tiny, tmp_path, monkeyp
 
 def test_the_best_model_is_kept_and_the_folder_is_locked(arrows, tmp_path):
     folder, model = RunFolder(tmp_path), tiny_network(arrows.skeleton)
-    with folder.claimed({}):
+    recipe = {"skeleton": arrows.skeleton.to_dict()}
+    with folder.claimed(recipe):
         folder.set_model(model)
         for epoch, ap in enumerate([0.2, 0.5, 0.3]):
             model.weights[1].assign([ap] * 16)
@@ -122,3 +123,13 @@ def test_the_size_lets_a_bees_antenna_span_two_cells(tmp_path):
 def test_a_start_of_another_network_is_refused(arrows):
     with pytest.raises(InputError, match="not vgg19's"):
         starts.starting_model(arrows.skeleton, fitting.TrainSettings("vgg19", "bundled"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("star", "rate"), [(False, starts.REFINING_RATE), (True, starts.LEARNING_RATE)]
+)
+def test_new_limbs_learn_at_the_full_rate(star, rate):
+    coco = keras_paf.skeletons.COCO
+    skeleton = keras_paf.Skeleton(coco.names, [(16, n) for n in range(16)]) if star else coco
+    assert starts.starting_model(skeleton, fitting.TrainSettings(size=256))[1] == rate

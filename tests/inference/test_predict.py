@@ -95,6 +95,13 @@ def test_selection(photo, people):
         {"max_people": 0},
         {"min_score": 2},
         {"device": "tpu"},
+        {"size": "512"},
+        {"min_score": "0.5"},
+        {"max_people": 1.5},
+        {"scales": ["1"]},
+        {"scales": 2},
+        {"mirror": "no"},
+        {"model": 3},
     ],
 )
 def test_bad_options_are_named(options):
@@ -187,3 +194,24 @@ def test_the_default_opens_no_socket(tmp_path):
     calls = (tmp_path / "calls").read_text()
     assert "execve(" in calls
     assert "socket(" not in calls
+
+
+def crowd_maps(predictor, columns, rows):
+    """Maps of small people in a grid."""
+    shape = np.column_stack([np.arange(17) % 4, np.arange(17) // 4]) * 9
+    xy = np.array(list(np.ndindex(columns, rows)))[:, None] * 64 + shape + 12
+    keypoints = np.dstack([xy, np.ones(xy.shape[:2])])
+    parts = make_targets(keypoints[:1], np.zeros(1), (8, 8), predictor.description)
+    heatmaps, pafs = (np.tile(part, (rows, columns, 1)) for part in parts)
+    return maps.Maps(
+        heatmaps, pafs, np.ones(2, np.float32), (64 * columns, 64 * rows), predictor.description
+    )
+
+
+@pytest.mark.slow
+def test_a_crowd_is_reported_whole_or_refused():
+    predictor = Predictor(refine=False)
+    assert len(predictor.parse(crowd_maps(predictor, 14, 12))) == 168
+    with pytest.raises(InputError, match="more than 500 people"):
+        predictor.parse(crowd_maps(predictor, 26, 20))
+    assert len(Predictor(refine=False, max_people=5).parse(crowd_maps(predictor, 26, 20))) == 5

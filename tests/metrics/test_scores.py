@@ -96,7 +96,42 @@ def test_track_scores_by_hand(tmp_path):
     ]
     scores = metrics.track_scores(metrics.read_mot(tmp_path / "gt.txt"), tracked)
     # One switch and one miss in 5 boxes; 3 boxes of the best identity, of 5 true and 4 found.
+    assert "runs to frame 5, and the video to 4" in scores.pop("notes")[0]
     assert scores == pytest.approx({"MOTA": 3 / 5, "IDF1": 6 / 9, "identity_switches": 1})
     (tmp_path / "gt.txt").write_text("1,2,3")
     with pytest.raises(InputError, match=r"gt\.txt: line 1"):
         metrics.read_mot(tmp_path / "gt.txt")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "1;1;100,5;200,25;30,5;80;1;-1;-1;-1",
+        '1,1,"100,5","200,25","30,5",80',
+        "1 1 100,5 200,25 30,5 80",
+    ],
+)
+def test_decimal_commas_in_track_labels(tmp_path, row):
+    (tmp_path / "gt.txt").write_text(row)
+    assert metrics.read_mot(tmp_path / "gt.txt") == {1: {1: [100.5, 200.25, 30.5, 80]}}
+    (tmp_path / "gt.txt").write_text("1,1,100,5,200,25,30,5,80,1,-1,-1,-1")
+    with pytest.raises(InputError, match="decimal"):
+        metrics.read_mot(tmp_path / "gt.txt")
+
+
+@pytest.mark.parametrize(("kind", "mota"), [(7, 1), (3, 0)])
+def test_finding_a_distractor_is_no_false_positive(tmp_path, kind, mota):
+    both = people_at([[100, 100], [300, 100]], BODY).replace(frame=0, ids=[1, 2])
+    first, second = (",".join(map(str, [*box[:2], *box[2:] - box[:2]])) for box in both.boxes)
+    (tmp_path / "gt.txt").write_text(f"1,1,{first},1,1,1\n1,2,{second},0,{kind},1")
+    assert metrics.track_scores(metrics.read_mot(tmp_path / "gt.txt"), [both])["MOTA"] == mota
+
+
+def test_pckh_on_mpii_leaves_out_the_pelvis_and_thorax():
+    truth = people_at([100, 100], skeletons.MPII)
+    found = truth.keypoints.copy()
+    found[0, 6:8, 0] += 500
+    scores = metrics.score(
+        labelled(skeletons.MPII, *truth.keypoints, head_size=20), [truth.replace(keypoints=found)]
+    )
+    assert (scores["PCKh"], scores["PCK"], scores["joints"]["pelvis"]["PCKh"]) == (1, 14 / 16, 0)

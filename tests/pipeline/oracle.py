@@ -11,19 +11,18 @@ CONFIG = ParserConfig()
 def find_peaks(heatmap):
     """Rows of x, y (in cells) and score."""
     around, peaks = np.pad(heatmap, 1, constant_values=-np.inf), []
-    logs = np.log(np.pad(heatmap, 1, "edge").clip(1e-3))
+    logs = np.log(heatmap.clip(1e-3))
     for y, x in zip(*np.nonzero(heatmap >= CONFIG.peak_floor), strict=True):
         if around[y : y + 3, x : x + 3].argmax() != 4:  # It takes the first of equals.
             continue
         place, gain = [], 0
-        for at, (before, centre, after) in (
-            (x, logs[y + 1, x : x + 3]),
-            (y, logs[y : y + 3, x + 1]),
-        ):
-            shift = (after - before) / 2 / max(2 * centre - before - after, 1e-6)
+        for at, line in ((x, logs[y]), (y, logs[:, x])):
+            cells = np.clip(at, 1, len(line) - 2) + np.array([-1, 0, 1])
+            bend, slope, _ = np.polyfit(cells - at, line[cells], 2)
+            shift = np.clip(slope / max(-2 * bend, 1e-6), -0.5, 0.5)
             place.append(at + shift)
-            gain += (after - before) * shift / 4
-        peaks.append((*place, min(np.exp(centre + min(gain, 0.35)), 1)))
+            gain += slope * shift / 2
+        peaks.append((*place, min(heatmap[y, x] * np.exp(min(gain, 0.35)), 1)))
     return np.reshape(peaks, (-1, 3))
 
 

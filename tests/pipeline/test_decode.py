@@ -1,6 +1,7 @@
 import io
 import struct
 
+import cv2
 import numpy as np
 import PIL
 import pytest
@@ -106,3 +107,14 @@ def test_both_resizes_agree(seed):
     assert max(fitted.shape[:2]) == 96
     assert np.abs(fitted.numpy().astype(int) - expected).max() <= WARP_LEVELS
     assert np.allclose(scale, expected_scale)
+
+
+def test_few_bits_and_transparency_as_predict_has_them(photo):
+    rgba = np.dstack([photo[:90, :90], photo[:90, 90:180, 0]])
+    palette = encoded(Image.fromarray(rgba[..., :3]).quantize(4), transparency=1)
+    ten_bits = [
+        cv2.imencode(".png", one.astype(np.uint16) * 4)[1].tobytes()
+        for one in (rgba[..., 0], rgba[..., :3])
+    ]
+    for file in (encoded(rgba), palette, *ten_bits):
+        assert np.abs(upright(file)[0].numpy().astype(int) - images.read(file).pixels).max() <= 1

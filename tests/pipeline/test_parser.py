@@ -25,13 +25,13 @@ def run(heatmaps, pafs, skeleton):
         part.numpy()
         for part in parse(
             tf.constant(heatmaps), tf.constant(pafs), Description(skeleton), oracle.CONFIG
-        )
+        )[:2]
     ]
 
 
 def run_bundled(heatmaps, pafs, config):
     inputs = heatmaps[None], pafs[None], [1, 1], [4096, 4096], config
-    return Predictor().engine.run(PARSER, *(np.asarray(one, np.float32) for one in inputs))
+    return Predictor().engine.run(PARSER, *(np.asarray(one, np.float32) for one in inputs))[:2]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -136,3 +136,12 @@ def test_each_threshold_reaches_the_bundled_parser(name):
     assert np.allclose(after[0], np.maximum(expected[0], 0), atol=1e-2)
     assert np.allclose(after[1], expected[1], atol=1e-5)
     assert not all(map(np.array_equal, before, after))
+
+
+@pytest.mark.parametrize("edge", [0, 2, 4, 6, 7.4])
+def test_joints_at_the_border_keep_their_place(edge):
+    skeleton = Skeleton(["a", "b"], [(0, 1)])
+    xy = np.array([[[edge, 100], [60, edge]], [[383 - edge, 200], [330, 255 - edge]]])
+    maps = maps_of(xy, skeleton)
+    for found in (run(*maps, skeleton)[0], oracle.parse(*maps, skeleton)[0]):
+        assert np.allclose(found[found[:, 0, 0].argsort(), :, :2], xy, atol=0.05)

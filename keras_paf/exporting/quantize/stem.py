@@ -16,8 +16,15 @@ def can_pack(model: onnx.ModelProto, description: Description) -> bool:
     """Whether the network starts as the light one does: a 3x3 kernel at stride 2 on RGB."""
     first = convolutions(model)[0]
     strides = [list(a.ints) for a in first.node.attribute if a.name == "strides"]
+    readers = [node.op_type for node in model.graph.node if first.node.output[0] in node.input]
     plain_scaling = len(set(description.pixel_mean)) == 1 and not description.bgr
-    return plain_scaling and first.kernel.shape[1:] == (3, 3, 3) and strides == [[2, 2]]
+    return (
+        plain_scaling
+        and description.multiple % PACK == 0
+        and first.kernel.shape[1:] == (3, 3, 3)
+        and strides == [[2, 2]]
+        and readers in (["Relu"], ["Clip"])
+    )
 
 
 def fold_scaling(model: onnx.ModelProto, description: Description) -> None:

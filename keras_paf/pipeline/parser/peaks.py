@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from keras_paf.pipeline.parser.limits import MAX_PEAKS, TOO_LARGE
+from keras_paf.pipeline.parser.limits import CLEAR_PEAK, MAX_PEAKS, TOO_LARGE
 
 # A cell's 3x3 neighbourhood in reading order, as (row, column) steps.
 STEPS = np.array([(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1)], np.int64)
-ABOVE, LEFT, CENTRE, RIGHT, BELOW = 1, 3, 4, 5, 7
+CENTRE = 4
+# Three cells along a peak's column and three along its row, as steps from the middle one of each.
+LINES = np.array([[-1, 0], [0, 0], [1, 0], [0, -1], [0, 0], [0, 1]], np.int64)
+ALONG = np.repeat(np.eye(2, dtype=np.int64), 3, axis=0)
 LOG_FLOOR = 1e-3
 MAX_LOG_GAIN = 0.35  # A parabola through a cliff would promise any height.
 
@@ -30,37 +33,54 @@ def find_peaks(heatmaps: tf.Tensor, joints: int, floor: float) -> Peaks:
     last = tf.shape(heatmaps, tf.int64)[:2] - 1
     wanted = position[:, None] + STEPS
     clamped = tf.minimum(tf.maximum(wanted, 0), last)
-    flat = (cell_index(clamped, heatmaps) * heatmaps.shape[-1]) + joint
-    around = tf.gather(tf.reshape(heatmaps, [-1]), flat)  # (peaks, 9)
+    around = _values_at(heatmaps, clamped, joint)  # (peaks, 9)
     centre = around[:, CENTRE : CENTRE + 1]
 
     # Of equal neighbours, only the first in reading order is a peak.
     earlier = tf.reduce_all(wanted == clamped, axis=2) & (np.arange(9) < CENTRE)
     valid = (tf.abs(around) < TOO_LARGE) & (around <= centre) & ~(earlier & (around == centre))
+
+    # At the border, the three cells that a peak is fitted to move one step inwards.
+    inwards = tf.maximum(tf.minimum(position, last - 1), 1) - position
+    on_lines = tf.expand_dims(position, 1) + tf.expand_dims(inwards, 1) * ALONG + LINES
+    lines = _values_at(heatmaps, tf.minimum(tf.maximum(on_lines, 0), last), joint)
+    finite = tf.reduce_all(tf.abs(lines) < TOO_LARGE, axis=1)
+
     # Dropped rather than masked: ONNX masks by multiplying, which lets NaN through.
-    kept = tf.squeeze(tf.where(tf.reduce_all(valid, axis=1)), 1)
-    around, position, joint = (tf.gather(rows, kept) for rows in (around, position, joint))
-    offset, score = _refine(around)
-    xy = tf.cast(tf.gather(position, [1, 0], axis=1), tf.float32) + offset
+    kept = tf.squeeze(tf.where(tf.reduce_all(valid, axis=1) & finite), 1)
+    columns = position, joint, centre, lines, inwards
+    position, joint, centre, lines, inwards = (tf.gather(rows, kept) for rows in columns)
+    offset, gain = _fit_parabolas(lines, tf.cast(inwards, tf.float32))
+    xy = tf.gather(tf.cast(position, tf.float32) + offset, [1, 0], axis=1)
+    score = tf.squeeze(centre, 1) * gain
 
     owned = tf.squeeze(joint, 1) == np.arange(joints)[:, None]
     return _tabulate(xy, tf.cast(owned, tf.float32), score)
 
 
-def cell_index(row_column: tf.Tensor, maps: tf.Tensor) -> tf.Tensor:
-    row, column = tf.unstack(row_column, num=2, axis=-1)
-    return row * tf.shape(maps, tf.int64)[1] + column
+def is_overfull(peaks: Peaks) -> tf.Tensor:
+    """Whether some joint has more clear peaks than are kept, so that people are lost."""
+    return (
+        tf.reduce_max(tf.reduce_sum(tf.cast(peaks.scores > CLEAR_PEAK, tf.int32), 1)) >= MAX_PEAKS
+    )
 
 
-def _refine(around: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """The top of a parabola through the logarithm, which is exact for a Gaussian."""
-    logs = tf.math.log(tf.maximum(around, LOG_FLOOR))
-    centre = tf.gather(logs, [CENTRE], axis=1)
-    before, after = tf.gather(logs, [LEFT, ABOVE], axis=1), tf.gather(logs, [RIGHT, BELOW], axis=1)
-    slope = (after - before) / 2
-    offset = slope / tf.maximum(2 * centre - before - after, 1e-6)
+def _values_at(heatmaps: tf.Tensor, cells: tf.Tensor, joint: tf.Tensor) -> tf.Tensor:
+    """Each peak's own map at cells (peaks, count, 2), given as row and column."""
+    row, column = tf.unstack(cells, num=2, axis=2)
+    cell = row * tf.shape(heatmaps, tf.int64)[1] + column
+    return tf.gather(tf.reshape(heatmaps, [-1]), cell * heatmaps.shape[-1] + joint)
+
+
+def _fit_parabolas(lines: tf.Tensor, inwards: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The offset and gain of a parabola's top through the logarithm: exact for a Gaussian."""
+    logs = tf.math.log(tf.maximum(lines, LOG_FLOOR))
+    before, middle, after = tf.unstack(tf.reshape(logs, [-1, 2, 3]), 3, axis=2)
+    curvature = 2 * middle - before - after
+    slope = (after - before) / 2 + curvature * inwards  # At the peak's own cell.
+    offset = tf.minimum(tf.maximum(slope / tf.maximum(curvature, 1e-6), -0.5), 0.5)
     gain = tf.minimum(tf.reduce_sum(slope * offset, axis=1) / 2, MAX_LOG_GAIN)
-    return offset, tf.exp(tf.squeeze(centre, 1) + gain)
+    return offset, tf.exp(gain)
 
 
 def _tabulate(xy: tf.Tensor, owned: tf.Tensor, score: tf.Tensor) -> Peaks:

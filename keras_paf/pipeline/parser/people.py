@@ -11,7 +11,7 @@ from keras_paf.core.skeleton import Skeleton
 from keras_paf.pipeline.parser.grouping import group_peaks
 from keras_paf.pipeline.parser.links import Links, best_first, find_links
 from keras_paf.pipeline.parser.missing import place_missing
-from keras_paf.pipeline.parser.peaks import Peaks, find_peaks
+from keras_paf.pipeline.parser.peaks import Peaks, find_peaks, is_overfull
 
 
 def parse(
@@ -19,12 +19,13 @@ def parse(
     pafs: tf.Tensor,
     description: Description,
     config: ParserConfig,
-) -> tuple[tf.Tensor, tf.Tensor]:
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Find the people in one photo's maps, each of shape (height, width, channels).
 
     Returns:
         Keypoints (people, joints, 3) as x, y and score in the network's pixels, and scores
-        (people,), best first. A missing joint has score 0 and a guessed position.
+        (people,), best first. A missing joint has score 0 and a guessed position. Last,
+        whether there were more people than the parser holds.
     """
     skeleton = description.skeleton
     peaks = find_peaks(heatmaps, len(skeleton), config.peak_floor)
@@ -32,7 +33,7 @@ def parse(
     group = group_peaks(links.ends, len(skeleton), tf.shape(peaks.scores, tf.int64)[1])
     xy, joint_scores, scores = assemble_people(peaks, links, group, skeleton, config)
     pixels = grid.cell_to_pixel(xy, description.stride)
-    return tf.concat([pixels, joint_scores[:, :, None]], axis=2), scores
+    return tf.concat([pixels, joint_scores[:, :, None]], axis=2), scores, is_overfull(peaks)
 
 
 def parser_function(description: Description) -> Callable:
@@ -58,12 +59,12 @@ def parser_function(description: Description) -> Callable:
         config: tf.Tensor,
     ) -> tuple:
         thresholds = ParserConfig(*tf.split(config, len(ParserConfig._fields)))
-        keypoints, scores = parse(
+        keypoints, scores, overfull = parse(
             tf.squeeze(heatmaps, 0), tf.squeeze(pafs, 0), description, thresholds
         )
         xy, joint_scores = tf.split(keypoints, [2, 1], axis=2)
         xy = tf.minimum(tf.maximum(grid.rescale(xy, scale), 0), image_size - 1)
-        return tf.concat([xy, joint_scores], axis=2), scores
+        return tf.concat([xy, joint_scores], axis=2), scores, overfull
 
     return parser
 
