@@ -60,7 +60,9 @@ def _membership(
         if place.is_file():
             with error_context(place):
                 lines = map(str.strip, place.read_text("utf-8-sig").splitlines())
-            listed += [_existing(place.parent, line) for line in lines if line]
+                listed += [_existing(place.parent, line) for line in lines if line]
+                if not any(path.exists() for path in listed):  # Or another split would be taken.
+                    raise InputError("it lists no photo that exists")
         elif place.is_dir():
             places.append(_folded(place))
     keys, names = set(map(_folded, listed)), SPLIT_FOLDERS.get(split, {split})

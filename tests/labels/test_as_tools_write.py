@@ -184,6 +184,9 @@ def test_the_yamls_list_decides_the_split():
     for split, name in ((None, "a.png"), ("val", "b.png")):
         found = labels.load("data.yaml", "images", split=split)
         assert ([photo.path.name for photo in found.photos], found.problems) == ([name], [])
+    make({"train.txt": ""})
+    with pytest.raises(InputError, match=r"train\.txt: it lists no photo"):
+        labels.load("data.yaml", "images")
 
 
 @pytest.mark.parametrize("config", ["", "train: ../train/images\nval: ../valid/images"])
