@@ -1,8 +1,6 @@
-"""Video: rate, memory, identities and smoothing.
+"""Video: rate, memory and smoothing.
 
-    python -m benchmarks.video
-
-The comparison with ByteTrack needs `pip install --no-deps trackers`.
+python -m benchmarks.video
 """
 
 import itertools
@@ -13,15 +11,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import supervision
 
 import keras_paf
 from benchmarks.common import DATA, command, crowd, peak_megabytes, race, show, three_people
-from keras_paf import Poses, Predictor, Tracker, metrics
+from keras_paf import Poses, Predictor, Tracker
 from keras_paf.media.video_reader import read_frames
 from keras_paf.video import open_video
 
-STREET, CAMPUS = DATA / "video/street.avi", DATA / "video/TUD-Campus.mp4"
+STREET = DATA / "video/street.avi"
 DRAWN = """
 from keras_paf.cli import main
 main(["predict", sys.argv[1], "--draw", sys.argv[2], "--csv", sys.argv[2] + ".csv"])
@@ -52,34 +49,6 @@ def rate_and_memory(scratch):
             DRAWN, scratch / "long.mp4", scratch / "out"
         )
     show("Peak memory, drawing too", memory, "MB")
-
-
-def byte_track(detections, **options):
-    from trackers import ByteTrackTracker
-
-    tracker = ByteTrackTracker(frame_rate=25, **options)
-    for poses in detections:
-        given = supervision.Detections(
-            poses.boxes, confidence=poses.scores, data={"row": np.arange(len(poses))}
-        )
-        kept = tracker.update(given)
-        kept = kept[kept.tracker_id >= 0]
-        yield poses[kept.data.get("row", [])].replace(ids=kept.tracker_id)
-
-
-def identities():
-    truth = metrics.read_mot(CAMPUS.with_suffix(".gt.txt"))
-    detections = list(keras_paf.track(CAMPUS, smooth=False))
-    print(
-        "\nTUD-Campus\n  keras_paf", metrics.evaluate_tracks(CAMPUS.with_suffix(".gt.txt"), CAMPUS)
-    )
-    print("  keras_paf, not smoothed", metrics.track_scores(truth, detections))
-    print("  ByteTrack", metrics.track_scores(truth, byte_track(detections)))
-    for least in (0.3, 0.4, 0.5):
-        tracked = byte_track(
-            detections, track_activation_threshold=least, high_conf_det_threshold=least
-        )
-        print(f"  ByteTrack, thresholds of {least}", metrics.track_scores(truth, tracked))
 
 
 def smoothing():
@@ -130,4 +99,3 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         rate_and_memory(Path(folder))
     smoothing()
-    identities()

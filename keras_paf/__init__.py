@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from keras_paf.metrics import evaluate
     from keras_paf.models import load_model
     from keras_paf.results.drawing import draw
+    from keras_paf.results.tracks import Tracks
     from keras_paf.video import Tracker, track
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "Predictor",
     "Skeleton",
     "Tracker",
+    "Tracks",
     "__version__",
     "data",
     "draw",
@@ -58,6 +60,7 @@ _HOMES = {
     "Predictor": "inference",
     "Skeleton": "core.skeleton",
     "Tracker": "video",
+    "Tracks": "results.tracks",
     "draw": "results.drawing",
     "evaluate": "metrics",
     "export": "exporting",

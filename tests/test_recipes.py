@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 import keras_paf
 from keras_paf import labels, models
 from keras_paf.labels.types import Individual
-from tests.helpers import ROOT, SOCCER, tiny_network
+from tests.helpers import ROOT, SOCCER, tiny_network, write_clip
 from training import fine_tune, light_coco, paper, refiner_coco
 
 
@@ -139,3 +139,8 @@ def test_the_webcam_example(example, photo, monkeypatch):
     example("webcam").main([photo] * 3)
     assert len(shown) == 1
     assert not np.array_equal(shown[0], photo[..., ::-1])
+
+
+def test_the_knee_angles_example(example, photo, tmp_path):
+    example("knee_angles").main(write_clip(tmp_path / "a.mp4", [photo] * 3), tmp_path / "out")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["drawn.mp4", "knees.png"]

@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 import argparse
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ Run = Callable[[argparse.Namespace], int | None]
 
 SELECTION = ("refine", "size", "min_score", "max_people")
 PREDICTOR = (*SELECTION, "scales", "mirror", "device", "precision")
+TRACKING = ("smooth", "max_gap", "fps", "follow", "start", "end")
 
 
 def add_command(commands: Commands, name: str, run: Run) -> argparse.ArgumentParser:
@@ -43,6 +45,34 @@ def add_predictor(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--mirror", action="store_true", help="also average the mirrored photo")
     group.add_argument("--device", choices=["cpu", "gpu"])
     group.add_argument("--precision", choices=["int8", "float32"], help="default: the fastest")
+
+
+def add_tracking(parser: argparse.ArgumentParser) -> Any:
+    group = parser.add_argument_group("video")
+    group.add_argument(
+        "--no-smooth", dest="smooth", action="store_false", default=None, help="leave keypoints raw"
+    )
+    group.add_argument(
+        "--max-gap", type=float, help="seconds for which a hidden identity lasts (1)"
+    )
+    group.add_argument("--fps", type=float, help="the rate of an image file's pages (30)")
+    group.add_argument(
+        "--follow",
+        type=_follow,
+        metavar="largest|X,Y",
+        help="keep to the person who is so at first",
+    )
+    group.add_argument("--start", type=float, help="in seconds; frames keep their numbers")
+    group.add_argument("--end", type=float, help="in seconds")
+    return group
+
+
+def _follow(text: str) -> str | tuple[float, ...]:
+    if text == "largest":
+        return text
+    if not re.fullmatch(r"[\d.]+, ?[\d.]+", text):
+        raise argparse.ArgumentTypeError("give largest, or a point such as 320,240")
+    return tuple(map(float, text.split(",")))
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:

@@ -5,12 +5,14 @@ from typing import Any
 
 from keras_paf.cli.arguments import (
     PREDICTOR,
+    TRACKING,
     Commands,
     add_command,
     add_overwrite,
     add_predictor,
     add_skeleton,
     add_split,
+    add_tracking,
     given,
     model_files,
 )
@@ -33,6 +35,7 @@ def register(commands: Commands) -> None:
     add_overwrite(parser)
     add_split(parser, "val")
     add_skeleton(parser)
+    add_tracking(parser)
     add_predictor(parser)
 
 
@@ -42,7 +45,7 @@ def evaluate(args: argparse.Namespace) -> None:
 
     for_photos, for_tracks = (
         given(args, "skeleton", "split", "results", "worst"),
-        given(args, "overlap"),
+        given(args, "overlap", *TRACKING),
     )
     is_tracks, options = args.labels.lower().endswith(".txt"), given(args, *PREDICTOR)
     if misplaced := for_photos if is_tracks else for_tracks:

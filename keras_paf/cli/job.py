@@ -1,5 +1,6 @@
 """Runs the plan. A bad input, a failed output or a signal loses none of the other work."""
 
+import itertools
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +20,8 @@ from keras_paf.core.overwriting import JSON_SIGNATURE, is_signed_json, require_r
 from keras_paf.core.poses import Poses
 from keras_paf.inference import Predictor
 from keras_paf.media import images
-from keras_paf.results.drawing import draw, draw_on
+from keras_paf.media.frames import Frame
+from keras_paf.results.drawing import draw
 from keras_paf.results.formats import require_human
 
 
@@ -28,7 +30,7 @@ class Job:
         if outputs.openpose or outputs.controlnet:
             require_human(predictor.skeleton)
         self.predictor, self.outputs, self.tracking = predictor, outputs, tracking
-        self._tables: list[Callable] = []
+        self._tables: dict[str, Callable] = {}
         self._signal: int | None = None
         self._failures: set[str] = set()
         self._done = self._people = 0
@@ -40,7 +42,7 @@ class Job:
         with handling_endings(self._ask_to_stop), ExitStack() as stack:
             for kind, path in outputs.tables.items():
                 table = results.open_table(path, kind, skeleton, outputs.overwrite)
-                self._tables.append(stack.enter_context(self._on_its_own(path, table)))
+                self._tables[kind] = stack.enter_context(self._on_its_own(path, table))
             if self._failures:  # Found before any work, so it is cheap to mend and start again.
                 raise InputError("nothing was done")
             if photos := [source for source in sources if not source.is_video]:
@@ -80,48 +82,73 @@ class Job:
             if drawn := outputs.drawn(source):
                 with self._reported(drawn):
                     maps = self.predictor.maps(path) if outputs.show else None
-                    picture = draw(path, poses, maps=maps, show=outputs.show or "heatmaps")
+                    picture = draw(
+                        path, poses, maps=maps, show=outputs.show or "heatmaps", **outputs.style
+                    )
                     images.write(drawn, picture, outputs.overwrite)
         return poses
 
     def _do_video(self, source: Source) -> None:
-        # Photos don't wait for these.
-        from keras_paf.media import video_reader
-        from keras_paf.video import open_video, track_frames
+        from keras_paf.video import open_video  # Photos don't wait for the video libraries.
 
-        file = Path(str(source.given)) if source.kind == "video" else None
-        drawn, write = self.outputs.drawn(source), None
+        outputs, file = self.outputs, Path(str(source.given)) if source.kind == "video" else None
+        drawn, write = outputs.drawn(source), None
         with ExitStack() as stack, self._reported(source.given):
-            total = video_reader.frame_count(file) if file else None
-            frames = track_frames(source.given, self.predictor, **self.tracking)
-            for frame, poses in tqdm(
-                frames, printable(source.stem), total, unit="frame", disable=None
-            ):
+            for frame, poses in self._cleaned(source) if outputs.clean else self._tracked(source):
                 self._add_rows(source, poses)
                 self._write_frame_files(source, poses)
-                if drawn:
-                    copy = open_video(drawn, file, self.outputs.overwrite)
+                if drawn and frame:
+                    copy = open_video(drawn, file, outputs.overwrite, self.tracking.get("start", 0))
                     write = write or stack.enter_context(self._on_its_own(drawn, copy))
-                    picture = frame.pixels.copy()
-                    draw_on(picture, poses)
-                    write(picture, frame.time)
-                if self._signal:
-                    break
+                    write(draw(frame.pixels, poses, **outputs.style), frame.time)
+
+    def _tracked(self, source: Source, **changes: Any) -> Iterator[tuple[Frame, Poses]]:
+        from keras_paf.media.video_reader import frame_count
+        from keras_paf.video import track_frames
+
+        whole = source.kind == "video" and not self.tracking.keys() & {"start", "end"}
+        total = frame_count(str(source.given)) if whole else None
+        frames = track_frames(source.given, self.predictor, **self.tracking | changes)
+        for pair in tqdm(frames, printable(source.stem), total, unit="frame", disable=None):
+            yield pair
+            if self._signal:
+                return
+
+    def _cleaned(self, source: Source) -> Iterator[tuple[Frame | None, Poses]]:
+        """Cleaning needs the whole clip, so a drawn copy reads the video a second time."""
+        from keras_paf.media.sources import frames_of
+        from keras_paf.results.tracks import Tracks
+
+        def as_far_as_it_goes() -> Iterator[Poses]:
+            with self._reported(source.given):
+                yield from (poses for _, poses in self._tracked(source, smooth=False))
+
+        tracked = as_far_as_it_goes()
+        if (first := next(tracked, None)) is None:
+            return
+        tracks = Tracks(itertools.chain([first], tracked))
+        tracks = tracks.clean(smooth=self.tracking.get("smooth", True))
+        timing = {name: self.tracking[name] for name in self.tracking.keys() & {"fps", "start"}}
+        frames = frames_of(source.given, **timing) if self.outputs.draw else itertools.repeat(None)
+        yield from ((frame, poses) for poses, frame in zip(tracks, frames, strict=False))
 
     def _write_frame_files(self, source: Source, poses: Poses) -> None:
         openpose, controlnet = self.outputs.for_frame(source, poses.frame)
         if openpose:
             with self._reported(openpose):
                 require_replaceable(openpose, is_signed_json, self.outputs.overwrite)
-                write_json(openpose, JSON_SIGNATURE | results.to_openpose(poses))
+                write_json(
+                    openpose,
+                    JSON_SIGNATURE | results.to_openpose(poses, self.outputs.binary_scores),
+                )
         if controlnet:
             with self._reported(controlnet):
                 images.write(controlnet, results.controlnet_image(poses), self.outputs.overwrite)
 
     def _add_rows(self, source: Source, poses: Poses) -> None:
         self._done, self._people = self._done + 1, self._people + len(poses)
-        for write in self._tables:
-            write(poses, str(source.given))
+        for kind, write in self._tables.items():
+            write(poses, source.name if kind == "coco" else str(source.given))
 
     @contextmanager
     def _on_its_own(

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from keras_paf.cli.terminal import say
-from keras_paf.core.errors import InputError, abbreviate
+from keras_paf.core.errors import InputError, abbreviate, require_count
 from keras_paf.core.files import PathLike, walk
 from keras_paf.core.overwriting import is_signed_json, protect_inputs, require_replaceable
 from keras_paf.media import images
@@ -25,6 +26,7 @@ class Source:
 
     given: Path | int
     stem: str
+    name: str  # Below the folder that holds all the inputs.
 
     @cached_property
     def kind(self) -> str:
@@ -45,6 +47,9 @@ class Outputs:
     controlnet: Path | None = None
     show: str | None = None
     overwrite: bool = False
+    binary_scores: bool = False
+    clean: bool = False
+    style: dict[str, Any] = field(default_factory=dict)  # For `draw`.
 
     @property
     def folders(self) -> list[Path]:
@@ -67,8 +72,14 @@ class Outputs:
 
     def check(self, sources: Sequence[Source], also_read: Sequence[PathLike] = ()) -> None:
         """Refuse, before any work, what would lose a file or can't be done."""
-        if "mot" in self.tables and not (len(sources) == 1 and sources[0].is_video):
-            raise InputError("--mot takes one video, since its rows can't name a file")
+        for kind in self.tables.keys() & {"mot", "deeplabcut"}:
+            if not (len(sources) == 1 and sources[0].is_video):
+                raise InputError(f"--{kind} takes one video, since its rows can't name a file")
+        if "coco" in self.tables and any(source.is_video for source in sources):
+            raise InputError("--coco takes photos; pick some from a video with `keras-paf frames`")
+        if self.clean and self.draw and any(source.kind == "camera" for source in sources):
+            raise InputError("--clean can't draw on a camera's frames; record them first")
+        require_count(line_width=self.style.get("line_width"))
         if self.show and (not self.draw or any(source.is_video for source in sources)):
             raise InputError("--show needs --draw, and is for photos only")
         for path in self.tables.values():
@@ -110,7 +121,8 @@ def find_sources(inputs: Sequence[str], outputs: Outputs) -> list[Source]:
     uses = Counter(stems.values())
     # a.jpg and a.png would both give a_keypoints.json.
     return [
-        Source(given, stem if uses[stem] == 1 else names[given]) for given, stem in stems.items()
+        Source(given, stem if uses[stem] == 1 else names[given], Path(names[given]).as_posix())
+        for given, stem in stems.items()
     ]
 
 

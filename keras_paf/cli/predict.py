@@ -1,23 +1,29 @@
-"""`keras-paf predict`."""
+"""`keras-paf predict` and `frames`."""
 
 import argparse
 from pathlib import Path
 
 from keras_paf.cli.arguments import (
     PREDICTOR,
+    TRACKING,
     Commands,
     add_command,
     add_overwrite,
     add_predictor,
+    add_tracking,
     given,
     model_files,
 )
+from keras_paf.cli.terminal import say
 
 FILES = {
     "json": "one JSON list, with an entry for each photo or frame",
     "jsonl": "the same entries, one on each line",
     "csv": "a row for each person",
     "mot": "MOTChallenge text, for one video",
+    "deeplabcut": "DeepLabCut's CSV of predictions, for one video",
+    "angles": "a CSV row of joint angles for each person",
+    "coco": "photos' people as COCO labels, marked as model-labelled",
 }
 FOLDERS = {
     "draw": "copies with the people drawn",
@@ -37,9 +43,38 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--show", choices=["heatmaps", "pafs"], help="draw these maps on photos too"
     )
-    parser.add_argument("--no-smooth", action="store_true", help="leave a video's keypoints raw")
+    parser.add_argument("--line-width", type=int, help="of the drawn limbs, in pixels")
+    parser.add_argument("--min-joint-score", type=float, help="draw only joints this sure")
+    parser.add_argument("--binary-scores", action="store_true", help="in --openpose, for ComfyUI")
+    add_tracking(parser).add_argument(
+        "--clean", action="store_true", help="repair swaps, spikes and gaps, and smooth without lag"
+    )
     add_overwrite(parser)
     add_predictor(parser)
+
+    parser = add_command(commands, "frames", frames)
+    parser.add_argument("video")
+    parser.add_argument("folder", help="where the PNG files go")
+    parser.add_argument("--count", type=int, help="default: 20")
+    parser.add_argument(
+        "--model",
+        nargs="?",
+        const="",
+        help="pick where this model, or the bundled one, is least sure",
+    )
+    add_overwrite(parser)
+
+
+def frames(args: argparse.Namespace) -> None:
+    """Pick varied frames of a video, to label."""
+    from keras_paf.inference import Predictor
+    from keras_paf.video import pick_frames
+
+    predictor = None if args.model is None else Predictor(args.model or None)
+    paths = pick_frames(
+        args.video, args.folder, predictor=predictor, **given(args, "count", "overwrite")
+    )
+    say(f"Wrote {len(paths)} frames to {args.folder}.")
 
 
 def predict(args: argparse.Namespace) -> int:
@@ -48,8 +83,12 @@ def predict(args: argparse.Namespace) -> int:
     from keras_paf.cli.plan import Outputs, find_sources
     from keras_paf.inference import Predictor
 
-    outputs = Outputs(given(args, *FILES), **given(args, *FOLDERS, "show", "overwrite"))
+    outputs = Outputs(
+        given(args, *FILES),
+        **given(args, *FOLDERS, "show", "overwrite", "binary_scores", "clean"),
+        style=given(args, "line_width", "min_joint_score"),
+    )
     sources = find_sources(args.inputs, outputs)
     outputs.check(sources, also_read=model_files(args))
     predictor = Predictor(args.model, **given(args, *PREDICTOR))
-    return Job(predictor, outputs, {"smooth": not args.no_smooth}).run(sources)
+    return Job(predictor, outputs, given(args, *TRACKING)).run(sources)

@@ -11,6 +11,9 @@ from keras_paf.core.errors import InputError
 from keras_paf.core.keypoints import boxes_around, rename_joints
 from keras_paf.core.skeleton import Skeleton
 
+SHOWN_PEOPLE = 10
+BODY_MARGIN = 0.08  # Of the longer side of the box around the joints.
+
 
 @dataclass(frozen=True, eq=False)
 class Pose:
@@ -29,6 +32,10 @@ class Pose:
 
     def __getitem__(self, joint: str | int) -> np.ndarray:
         return self.keypoints[self.skeleton.index(joint) if isinstance(joint, str) else joint]
+
+    def as_poses(self) -> "Poses":
+        ids = None if self.id is None else np.array([self.id])
+        return Poses(self.keypoints[None], np.array([self.score]), self.skeleton, ids=ids)
 
     @property
     def box(self) -> np.ndarray:
@@ -102,6 +109,14 @@ class Poses:
         """(people, 4): left, top, right and bottom of the joints that were found."""
         return boxes_around(self.keypoints)
 
+    @property
+    def body_boxes(self) -> np.ndarray:
+        """`boxes` with a margin, as a body reaches beyond its joints and other tools box bodies."""
+        low, high = np.split(self.boxes, 2, axis=1)
+        margin = BODY_MARGIN * (high - low).max(axis=1, keepdims=True)
+        boxes = np.hstack([low - margin, high + margin])
+        return boxes.clip(0, np.tile(self.image_size, 2)) if self.image_size else boxes
+
     def replace(self, **changes: Any) -> "Poses":
         return dataclasses.replace(self, **changes)
 
@@ -118,5 +133,20 @@ class Poses:
 
         keypoints = self.keypoints * (self.keypoints[..., 2:] > 0)
         return supervision.KeyPoints(
-            keypoints[..., :2], np.zeros(len(self), int), keypoints[..., 2]
+            keypoints[..., :2], np.zeros(len(self), int), keypoints[..., 2], self.scores
         )
+
+    def _repr_html_(self) -> str:
+        """A short table, for notebooks."""
+        rows = [["id", "score", "joints found", "left", "top", "right", "bottom"]]
+        for pose in self[:SHOWN_PEOPLE]:
+            found = f"{(pose.keypoints[:, 2] > 0).sum()} of {len(self.skeleton)}"
+            corners = (f"{value:.0f}" for value in pose.box)
+            rows.append([str(pose.id or ""), f"{pose.score:.2f}", found, *corners])
+        cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
+        body = "".join(f"<tr>{row}</tr>" for row in cells)
+        return f"<table><caption>People: {len(self)}</caption>{body}</table>"
+
+
+def as_poses(people: Pose | Poses) -> Poses:
+    return people.as_poses() if isinstance(people, Pose) else people

@@ -151,6 +151,25 @@ class Skeleton:
         return order
 
     @cached_property
+    def chains(self) -> list[list[int]]:
+        """One side's joints of each pair of limbs, such as the left ankle, knee and hip.
+
+        A chain runs from a free end, through paired joints, to the first at which it branches.
+        """
+        mirror, neighbours, chains = self.mirror_order, self.hops == 1, []
+        for end, _ in self.mirror_pairs:
+            chain: list[int] = []
+            onward = [end] if neighbours[end].sum() == 1 else []
+            while len(onward) == 1 and mirror[onward[0]] not in (onward[0], *chain):
+                chain.append(onward[0])
+                onward = [
+                    j for j in np.flatnonzero(neighbours[chain[-1]]).tolist() if j not in chain
+                ]
+            if chain:
+                chains.append(chain)
+        return chains
+
+    @cached_property
     def unpaired(self) -> list[str]:
         """Joints that name a side but have no partner, which makes mirroring wrong."""
         sides = joint_names.sides_and_parts(self.names)

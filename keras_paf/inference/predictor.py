@@ -1,5 +1,6 @@
 """`Predictor` and `predict`."""
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Real
@@ -110,6 +111,12 @@ class Predictor:
             with error_context(images.name_of(image)):
                 return self.people_in(photo, self._maps(photo))
         return [self(image[0])] if len(image) == 1 else list(self.map_parallel(self, image))
+
+    def reporting(self, max_people: int) -> "Predictor":
+        """A copy with another `max_people`."""
+        other = copy.copy(self)
+        other.description = self.description.override(max_people=max_people)
+        return other
 
     def stream(self, photos: Iterable[ImageLike]) -> Iterator[Poses]:
         """Find the people in any number of photos, which are spread over the cores.

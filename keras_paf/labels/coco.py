@@ -15,7 +15,7 @@ from keras_paf.core.keypoints import rename_joints
 from keras_paf.core.skeleton import Skeleton, checked_names
 from keras_paf.labels import wholebody
 from keras_paf.labels.kinds import choose_kinds, numbered
-from keras_paf.labels.types import HEAD_SHARE, Draft, Individual, LabelledPhoto
+from keras_paf.labels.types import HEAD_SHARE, MODEL_LABELLED, Draft, Individual, LabelledPhoto
 
 
 def read(path: Path, content: dict[str, Any], skeleton: Skeleton | None) -> Draft:
@@ -37,6 +37,8 @@ def read(path: Path, content: dict[str, Any], skeleton: Skeleton | None) -> Draf
             else:
                 unlabelled.append(image["file_name"])
 
+    if MODEL_LABELLED in str(content.get("info")):
+        draft.notes.append(f"{path} is marked as model-labelled.")
     if orphans := sorted(by_photo.keys() - seen):
         draft.problems.append(f"{path}: annotations name image ids it lacks: {abbreviate(orphans)}")
     if unlabelled:

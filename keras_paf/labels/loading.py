@@ -11,7 +11,7 @@ from keras_paf.core.errors import MALFORMED, InputError, abbreviate, error_conte
 from keras_paf.core.files import PathLike, read_json, read_yaml
 from keras_paf.core.joint_names import joint_sources, match_names
 from keras_paf.core.skeleton import Skeleton
-from keras_paf.labels import coco, deeplabcut, limbs, mpii, yolo
+from keras_paf.labels import coco, deeplabcut, label_studio, limbs, mpii, sleap, yolo
 from keras_paf.labels.photos import attach_photos
 from keras_paf.labels.types import UNKNOWN_FORMAT, Draft, LabelledPhoto, Labels
 from keras_paf.labels.yolo_files import find_config
@@ -35,8 +35,8 @@ def load(
     """Read labels, and check them against the headers of their photos.
 
     Args:
-        path: COCO or MPII JSON, LSP's joints.mat, a DeepLabCut CSV or config.yaml, a YOLO-pose
-            YAML file, or a folder of one of those.
+        path: COCO, MPII or Label Studio JSON, LSP's joints.mat, SLEAP's .slp, a DeepLabCut CSV
+            or config.yaml, a YOLO-pose YAML file, or a folder of one of those.
         images: The folder of the photos.
         skeleton: A skeleton, a preset's name or a file, to use instead of the labels' own. It
             also chooses between kinds of subject that have different joints.
@@ -76,6 +76,8 @@ def _read(path: Path, request: _Request) -> Draft:
         if deeplabcut.is_project_config(content):
             return _read_folder(path.parent, request)
         return yolo.read(path, path, *request)
+    if suffix == ".slp":
+        return sleap.read(path, request.images, request.skeleton)
     if suffix == ".mat":
         return mpii.read_lsp(path)
     if suffix in (".csv", ".tsv"):
@@ -83,6 +85,8 @@ def _read(path: Path, request: _Request) -> Draft:
     content = read_json(path) if suffix == ".json" else None
     if isinstance(content, dict) and {"images", "annotations", "categories"} & content.keys():
         return coco.read(path, content, request.skeleton)
+    if isinstance(content, list) and label_studio.is_export(content):
+        return label_studio.read(path, content, request.images)
     if isinstance(content, list) and any("joints" in entry for entry in content):
         return mpii.read_mpii(path, content)
     raise InputError(UNKNOWN_FORMAT)
@@ -96,7 +100,7 @@ def _read_folder(folder: Path, request: _Request) -> Draft:
     ]
     files = [path for path in here if path.name.lower() == "joints.mat"] or tables
     if not files and not unread:
-        files = [path for path in here if path.suffix.lower() == ".json"]
+        files = [path for path in here if path.suffix.lower() in (".json", ".slp")]
     config = find_config(folder)
     if config and (config.parent == folder or not files):
         return yolo.read(config, folder, *request)

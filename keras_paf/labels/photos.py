@@ -37,6 +37,8 @@ def _locate(draft: Draft, folder: Path) -> list[Path]:
     """Labels hold paths of the machine they were made on. Drop as many folders from all of them
     as finds the most photos, so that a missing one never borrows a namesake from elsewhere.
     """
+    if draft.located:
+        return [photo.path for photo in draft.photos]
     written = [PureWindowsPath(photo.path) for photo in draft.photos]  # It splits at either slash.
     names = [path.relative_to(path.anchor).parts for path in written]
 

@@ -16,9 +16,11 @@ from keras_paf.core.skeleton import Pair, Skeleton
 BOX_FILL = 0.53  # The share of their box that a COCO person covers, on average.
 HEAD_SHARE = 0.6  # MPII's head size, as a share of the head box's diagonal.
 FARTHEST = 1e6  # No coordinate is this large.
+MODEL_LABELLED = "Model-labelled by keras_paf."
 UNKNOWN_FORMAT = (
     "it is not in a format that is read. Those are COCO keypoints JSON, YOLO-pose, DeepLabCut's "
-    "CSV, MPII as a JSON list of image, joints and joints_vis, and LSP's joints.mat"
+    "CSV, SLEAP's .slp, Label Studio's JSON, MPII as"
+    " a JSON list of image, joints and joints_vis, and LSP's joints.mat"
 )
 
 
@@ -137,6 +139,7 @@ class Draft:
     sigmas: Sequence[float] | None = None
     files: list[Path] = field(default_factory=list)
     named: bool = True  # False if the names are only numbers.
+    located: bool = False  # True if the photos' paths are already this machine's.
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     category_id: int = 1

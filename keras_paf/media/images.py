@@ -112,18 +112,20 @@ def read_header(image: PathLike | bytes) -> Header:
         return _header(file)
 
 
-def write(path: PathLike, pixels: np.ndarray, overwrite: bool = False) -> None:
-    require_replaceable(path, is_signed, overwrite)
+def write(
+    path: PathLike, pixels: np.ndarray, overwrite: bool = False, signature: str = SIGNATURE
+) -> None:
+    require_replaceable(path, lambda path: is_signed(path, signature), overwrite)
     with atomic(path) as scratch, error_context(path):
         exif = Image.Exif()
-        exif[ExifTags.Base.Software] = SIGNATURE
+        exif[ExifTags.Base.Software] = signature
         Image.fromarray(pixels).save(scratch, quality=90, compress_level=1, exif=exif)
 
 
-def is_signed(path: PathLike) -> bool:
+def is_signed(path: PathLike, signature: str = SIGNATURE) -> bool:
     """Whether `write` made this file."""
     with suppress(InputError), _open(path) as file:
-        return file.getexif().get(ExifTags.Base.Software) == SIGNATURE
+        return file.getexif().get(ExifTags.Base.Software) == signature
     return False
 
 

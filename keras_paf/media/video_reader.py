@@ -1,5 +1,6 @@
 """Upright RGB frames, with their times, from a video file."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -58,13 +59,21 @@ def frame_count(path: PathLike) -> int | None:
         return video_stream(container).frames or None
 
 
-def read_frames(path: PathLike) -> Iterator[Frame]:
-    """Decode a file as a player shows it. Damage is reported after every frame that can be had."""
+def read_frames(path: PathLike, start: float = 0) -> Iterator[Frame]:
+    """Decode a file as a player shows it, from `start` seconds.
+
+    Damage is reported after every frame that can be had.
+    """
     with open_file(path) as container:
         stream = video_stream(container)
         clock, display = _Clock(container, stream), _Display(stream)
         count, damaged_at, lost_packet = 0, None, False
-        for frame in _decode(container, stream):
+        packets, skipped = container.demux(stream), list[int]()
+        if start and container.format.name.startswith(("mov", "matroska")):
+            packets = _from_key_frame(
+                packets, (container.start_time or 0) / av.time_base + start, skipped
+            )
+        for frame in _decode(packets):
             if frame is LOST_PACKET:
                 lost_packet = True
                 continue
@@ -75,20 +84,40 @@ def read_frames(path: PathLike) -> Iterator[Frame]:
             ):
                 damaged_at = count
             if frame is not DAMAGE:
-                yield Frame(display.pixels(frame), count, round(clock.time, 6))
+                if skipped and not count:
+                    count = sum(stamp < frame.pts for stamp in skipped)
+                if (time := round(clock.time, 6)) >= start:
+                    yield Frame(display.pixels(frame), count, time)
                 count += 1
         if not count or clock.end < _stated_seconds(container, stream) - MISSING_SECONDS:
             raise InputError(f"{path}: it is damaged or cut short after {count} frames")
+        if clock.time < start:
+            raise InputError(f"{path}: it ends at {clock.end:.2f} s, before the start at {start:g}")
         if damaged_at is not None:
             raise InputError(
                 f"{path}: it is damaged from frame {damaged_at}; {count} could be read"
             )
 
 
-def _decode(container: Any, stream: Any) -> Iterator[Any]:
+def _from_key_frame(packets: Iterator[Any], seconds: float, stamps: list[int]) -> Iterator[Any]:
+    """Pass over the packets that no frame from `seconds` needs. `stamps` gets their times."""
+    held: list[Any] = []
+    for packet in packets:
+        if packet.pts is not None and not packet.is_discard:
+            stamps.append(packet.pts)
+        late = packet.pts is None or packet.pts * packet.time_base > seconds
+        if packet.is_keyframe and not late:
+            held.clear()
+        held.append(packet)
+        if late:
+            break
+    yield from itertools.chain(held, packets)
+
+
+def _decode(packets: Iterator[Any]) -> Iterator[Any]:
     """Frames, with a mark wherever the file or the decoder complains."""
     try:
-        for packet in container.demux(stream):
+        for packet in packets:
             if packet.is_corrupt:
                 yield LOST_PACKET
             try:

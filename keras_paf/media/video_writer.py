@@ -28,7 +28,7 @@ BT601, LIMITED_RANGE = 6, 1  # What OpenCV's conversion gives, in FFmpeg's numbe
 
 @contextmanager
 def open_video(
-    path: PathLike, source: PathLike | None = None, overwrite: bool = False
+    path: PathLike, source: PathLike | None = None, overwrite: bool = False, start: float = 0
 ) -> Iterator[Callable[[np.ndarray, float], None]]:
     """Write an MP4 file, which appears when the `with` block ends.
 
@@ -36,6 +36,7 @@ def open_video(
         path: The file to write.
         source: A video whose audio to keep, as far as the last frame written.
         overwrite: Replace a file that is not an earlier one of these.
+        start: The time, in the source and as given to `write`, at which this video begins.
 
     Yields:
         `write(pixels, seconds)`, which encodes uint8 RGB (height, width, 3) on another thread.
@@ -51,13 +52,13 @@ def open_video(
             av.open(str(scratch), "w", "mp4", options={"movflags": "faststart"})
         )
         output.metadata["comment"] = SIGNATURE
-        encoder = _Encoder(output, original)
+        encoder = _Encoder(output, original, start)
         pool = stack.enter_context(ThreadPoolExecutor(1))
         pending: deque[Future] = deque()
 
         def write(pixels: np.ndarray, seconds: float) -> None:
             # Copied, since the caller may reuse its buffer while this frame waits.
-            pending.append(pool.submit(encoder.add, pixels.copy(), seconds))
+            pending.append(pool.submit(encoder.add, pixels.copy(), seconds - start))
             if len(pending) > QUEUED_FRAMES:
                 pending.popleft().result()
 
@@ -67,7 +68,7 @@ def open_video(
 
 
 class _Encoder:
-    def __init__(self, output: Any, original: Any) -> None:
+    def __init__(self, output: Any, original: Any, start: float) -> None:
         self.output, self.last_tick = output, -1
         rate = (original and video_stream(original).guessed_rate) or DEFAULT_RATE
         self.period = 1 / float(rate)
@@ -76,7 +77,7 @@ class _Encoder:
         codec.pix_fmt, codec.colorspace, codec.color_range = "yuv420p", BT601, LIMITED_RANGE
         codec.time_base, codec.max_b_frames = TICK, 0
         has_audio = original and original.streams.audio
-        self.audio = _audio_packets(original, output) if has_audio else iter(())
+        self.audio = _audio_packets(original, output, start) if has_audio else iter(())
         self.next_audio: Any = None
 
     def add(self, pixels: np.ndarray, seconds: float) -> None:
@@ -113,10 +114,10 @@ class _Encoder:
             self.output.mux(packet)
 
 
-def _audio_packets(original: Any, output: Any) -> Iterator[Any]:
+def _audio_packets(original: Any, output: Any, begin: float) -> Iterator[Any]:
     """Add the audio stream now, and give its packets lazily: copied if browsers play them."""
     given = original.streams.best("audio") or original.streams.audio[0]
-    start = Fraction(original.start_time or 0, av.time_base)
+    start = Fraction(original.start_time or 0, av.time_base) + Fraction(begin)
     if given.codec_context is None:
         raise InputError("its source's audio is in an unknown format")
     copied = given.codec_context.codec.canonical_name in BROWSER_AUDIO
@@ -136,6 +137,8 @@ def _audio_packets(original: Any, output: Any) -> Iterator[Any]:
                 if packet.pts is None:
                     continue
                 time = packet.pts * packet.time_base + shift
+                if begin and time < 0 and free_from is None:
+                    continue
                 if free_from is not None and time < free_from:  # Joined recordings start again.
                     shift, time = shift + free_from - time, free_from
                 free_from = time + max(packet.duration or 0, 2) // 2 * packet.time_base

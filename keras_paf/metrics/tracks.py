@@ -9,6 +9,7 @@ from pycocotools import mask as coco_mask
 from scipy.optimize import linear_sum_assignment
 
 from keras_paf.core.errors import InputError, require_number
+from keras_paf.core.extras import import_extra
 from keras_paf.core.files import PathLike
 from keras_paf.core.poses import Poses
 from keras_paf.inference.pairing import Model
@@ -67,10 +68,7 @@ def track_scores(
     Raises:
         InputError: `overlap` is out of range, or py-motmetrics is not installed.
     """
-    try:
-        import motmetrics
-    except ImportError:
-        raise InputError("scoring tracks needs py-motmetrics: pip install motmetrics") from None
+    motmetrics = import_extra("motmetrics", "tracks")
     require_number(overlap=overlap)
     if not 0 < overlap <= 1:
         raise InputError(f"overlap must be above 0 and at most 1, not {overlap}")

@@ -1,14 +1,17 @@
 """Pictures of people and of maps."""
 
 import colorsys
+import functools
 
 import cv2
 import numpy as np
 
-from keras_paf.core.errors import InputError
+from keras_paf.core.errors import InputError, require_count, require_number
+from keras_paf.core.joint_names import sides_and_parts
 from keras_paf.core.maps import Maps
 from keras_paf.core.outputs import BRANCHES
-from keras_paf.core.poses import Poses
+from keras_paf.core.poses import Pose, Poses, as_poses
+from keras_paf.core.skeleton import Skeleton
 from keras_paf.media import images
 from keras_paf.media.images import ImageLike
 
@@ -16,24 +19,31 @@ Colour = tuple[int, ...]
 
 SHIFT = 4  # OpenCV takes fixed-point coordinates with this many bits of fraction.
 GOLDEN_TURN = 0.381966  # Steps of this around the hues keep any run of identities apart.
+SHADES = {"left": (0.4, 1.0), None: (1.0, 1.0), "right": (1.0, 0.62)}  # Saturation and value.
+FOR_THE_PARSER_ONLY = ({"nose", "shoulder"}, {"ear", "shoulder"})  # Drawn, they cage the face.
 
 
 def draw(
     image: ImageLike,
-    poses: Poses | None = None,
+    poses: Poses | Pose | None = None,
     *,
     maps: Maps | None = None,
     show: str = "heatmaps",
     colour: Colour | None = None,
+    line_width: int | None = None,
+    min_joint_score: float = 0,
 ) -> np.ndarray:
     """Draw people, and optionally maps, on a copy of a photo.
 
     Args:
         image: A path, a file's bytes, a PIL image, or a uint8 RGB array (height, width, 3).
-        poses: The people, in that photo's pixels.
+        poses: The people, or one person, in that photo's pixels.
         maps: From `Predictor.maps`, to lay under the people.
         show: Which of the maps: "heatmaps" or "pafs".
-        colour: One RGB colour for all. By default each limb has its own, or each identity.
+        colour: One RGB colour for all. By default each limb has its own, or in a video each
+            identity, with its left side light and its right side dark.
+        line_width: In pixels. By default it suits the picture and each person's size.
+        min_joint_score: Leave out the joints that score less, and their limbs.
 
     Returns:
         The upright photo as uint8 RGB (height, width, 3).
@@ -44,31 +54,49 @@ def draw(
     pixels = images.read(image).pixels
     picture = pixels.copy() if maps is None else draw_maps(pixels, maps, show)
     if poses is not None:
-        draw_on(picture, poses, colour)
+        draw_on(picture, as_poses(poses), colour, line_width, min_joint_score)
     return picture
 
 
-def draw_on(picture: np.ndarray, poses: Poses, colour: Colour | None = None) -> None:
-    """Draw in place, with lines that scale with the picture and thin out on small people."""
-    limbs = poses.skeleton.limbs
-    limb_colours = [hue(limb / len(limbs)) for limb in range(len(limbs))]
+def draw_on(
+    picture: np.ndarray,
+    poses: Poses,
+    colour: Colour | None = None,
+    line_width: int | None = None,
+    min_joint_score: float = 0,
+) -> None:
+    """`draw`, in place."""
+    require_count(line_width=line_width)
+    require_number(min_joint_score=min_joint_score)
+    limbs = _drawn_limbs(poses.skeleton)
     for pose, box in list(zip(poses, poses.boxes, strict=True))[::-1]:  # The best goes on top.
-        width = max(1, round(min(max(picture.shape[:2]) / 250, (box[2:] - box[:2]).max() / 45)))
-        own = colour or (None if pose.id is None else hue(pose.id * GOLDEN_TURN))
-        found = pose.keypoints[:, 2] > 0
+        fitting = min(max(picture.shape[:2]) / 250, (box[2:] - box[:2]).max() / 45)
+        width = line_width or max(1, round(fitting))
+        found = (pose.keypoints[:, 2] > 0) & (pose.keypoints[:, 2] >= min_joint_score)
         points = (pose.keypoints[:, :2].clip(-1e6, 1e6) * 2**SHIFT).round().astype(int).tolist()
-        for (a, b), limb_colour in zip(limbs, limb_colours, strict=True):
+        for a, b, turn, side in limbs:
             if found[a] and found[b]:
-                cv2.line(
-                    picture, points[a], points[b], own or limb_colour, width, cv2.LINE_AA, SHIFT
-                )
+                own = hue(turn) if pose.id is None else hue(pose.id * GOLDEN_TURN, *SHADES[side])
+                cv2.line(picture, points[a], points[b], colour or own, width, cv2.LINE_AA, SHIFT)
         for joint in np.flatnonzero(found):
-            radius = round((0.7 * width + 0.6) * 2**SHIFT)
+            radius = round((0.5 * width + 0.6) * 2**SHIFT)
             cv2.circle(picture, points[joint], radius, (255, 255, 255), -1, cv2.LINE_AA, SHIFT)
-        if own and pose.id is not None and found.any():
+        if pose.id is not None and found.any():
             corner = int(box[0]), max(int(box[1]) - 3 * width, 14)
-            scale = 0.3 + 0.12 * width
-            cv2.putText(picture, str(pose.id), corner, cv2.FONT_HERSHEY_SIMPLEX, scale, own, 2)
+            scale, ink = 0.3 + 0.12 * width, colour or hue(pose.id * GOLDEN_TURN)
+            cv2.putText(picture, str(pose.id), corner, cv2.FONT_HERSHEY_SIMPLEX, scale, ink, 2)
+
+
+@functools.lru_cache(maxsize=8)
+def _drawn_limbs(skeleton: Skeleton) -> list[tuple[int, int, float, str | None]]:
+    """Each limb's two joints, its hue, and its side if it has one."""
+    sides, parts = zip(*sides_and_parts(skeleton.names), strict=True)
+    limbs = []
+    for number, (a, b) in enumerate(skeleton.limbs):
+        if {parts[a], parts[b]} not in FOR_THE_PARSER_ONLY:
+            own = {sides[a], sides[b]} & {"left", "right"}
+            limbs.append((a, b, number / len(skeleton.limbs), own.pop() if len(own) == 1 else None))
+    return limbs
 
 
 def draw_maps(pixels: np.ndarray, maps: Maps, kind: str) -> np.ndarray:
@@ -89,5 +117,5 @@ def draw_maps(pixels: np.ndarray, maps: Maps, kind: str) -> np.ndarray:
     return cv2.addWeighted(pixels, 0.4, glow, 1, 0)
 
 
-def hue(turn: float) -> Colour:
-    return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(turn % 1, 1, 1))
+def hue(turn: float, saturation: float = 1, value: float = 1) -> Colour:
+    return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(turn % 1, saturation, value))

@@ -7,8 +7,9 @@ import numpy as np
 from keras_paf import skeletons
 from keras_paf.core.errors import InputError
 from keras_paf.core.joint_names import match_names
-from keras_paf.core.poses import Poses
+from keras_paf.core.poses import Pose, Poses, as_poses
 from keras_paf.core.skeleton import Skeleton
+from keras_paf.core.versions import migrate
 
 FORMAT_VERSION = 1
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -23,16 +24,17 @@ OPENPOSE_UNUSED = (
 )
 
 
-def to_dict(poses: Poses, file: str | None = None) -> dict[str, Any]:
+def to_dict(poses: Poses | Pose, file: str | None = None) -> dict[str, Any]:
     """What `keras-paf predict` writes as JSON for each photo or frame.
 
     Args:
-        poses: One photo's or frame's people.
+        poses: One photo's or frame's people, or one person.
         file: The name to record for it.
 
     Returns:
         Plain values for `json.dumps`. Each of "people" has "keypoints" (joints, 3).
     """
+    poses = as_poses(poses)
     width, height = poses.image_size or (None, None)
     place = {
         "file": file,
@@ -44,9 +46,9 @@ def to_dict(poses: Poses, file: str | None = None) -> dict[str, Any]:
     people = [
         {
             **({} if pose.id is None else {"id": pose.id}),
-            "score": _short(pose.score),
-            "box": _short(box),
-            "keypoints": _short(pose.keypoints),
+            "score": rounded(pose.score),
+            "box": rounded(box),
+            "keypoints": rounded(pose.keypoints),
         }
         for pose, box in zip(poses, poses.boxes, strict=True)
     ]
@@ -59,11 +61,26 @@ def to_dict(poses: Poses, file: str | None = None) -> dict[str, Any]:
     }
 
 
-def to_openpose(poses: Poses) -> dict[str, Any]:
+def from_dict(entry: dict[str, Any], skeleton: Skeleton) -> Poses:
+    """The inverse of `to_dict`."""
+    people = migrate(entry, FORMAT_VERSION)["people"]
+    return Poses(
+        np.array([person["keypoints"] for person in people], np.float32),
+        np.array([person["score"] for person in people]),
+        skeleton,
+        (entry["width"], entry["height"]) if "width" in entry else None,
+        np.array([person["id"] for person in people]) if "frame" in entry else None,
+        entry.get("frame"),
+        entry.get("time"),
+    )
+
+
+def to_openpose(poses: Poses, binary_scores: bool = False) -> dict[str, Any]:
     """OpenPose's JSON, with its 18 COCO joints. A missing joint is 0, 0, 0.
 
     Args:
         poses: One photo's or frame's people.
+        binary_scores: Give each found joint a score of 1, since ComfyUI drops any with less.
 
     Returns:
         Plain values for `json.dumps`.
@@ -71,15 +88,20 @@ def to_openpose(poses: Poses) -> dict[str, Any]:
     Raises:
         InputError: The skeleton is not a human one.
     """
+    if binary_scores:
+        poses = poses.replace(
+            keypoints=np.dstack([poses.keypoints[..., :2], poses.keypoints[..., 2] > 0])
+        )
     people = [
         {
             "person_id": [-1 if pose.id is None else pose.id],
-            "pose_keypoints_2d": _short((pose.keypoints * (pose.keypoints[:, 2:] > 0)).ravel()),
+            "pose_keypoints_2d": rounded((pose.keypoints * (pose.keypoints[:, 2:] > 0)).ravel()),
             **{name: [] for name in OPENPOSE_UNUSED},
         }
         for pose in as_openpose(poses)
     ]
-    return {"version": 1.3, "people": people}
+    canvas = zip(("canvas_width", "canvas_height"), poses.image_size or (), strict=False)
+    return {"version": 1.3, "people": people, **dict(canvas)}
 
 
 def as_openpose(poses: Poses) -> Poses:
@@ -105,10 +127,10 @@ def csv_rows(poses: Poses, file: str) -> list[list[Any]]:
     rows = []
     for pose, box in zip(poses, poses.boxes, strict=True):
         joints = [
-            v for joint in _short(pose.keypoints) for v in (joint if joint[2] else ("", "", 0))
+            v for joint in rounded(pose.keypoints) for v in (joint if joint[2] else ("", "", 0))
         ]
         rows.append(
-            [as_text(file), poses.frame, poses.time, pose.id, *_short([pose.score, *box]), *joints]
+            [as_text(file), poses.frame, poses.time, pose.id, *rounded([pose.score, *box]), *joints]
         )
     return rows
 
@@ -121,12 +143,12 @@ def mot_rows(poses: Poses) -> list[list[Any]]:
         [
             poses.frame + 1,
             pose.id,
-            *_short([*box[:2] + 1, *box[2:] - box[:2], pose.score]),
+            *rounded([*box[:2] + 1, *box[2:] - box[:2], pose.score]),
             -1,
             -1,
             -1,
         ]
-        for pose, box in zip(poses, poses.boxes, strict=True)
+        for pose, box in zip(poses, poses.body_boxes, strict=True)
     ]
 
 
@@ -135,5 +157,5 @@ def as_text(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
-def _short(values: Any) -> Any:
+def rounded(values: Any) -> Any:
     return np.asarray(values, float).round(3).tolist()

@@ -2,17 +2,20 @@
 
 import csv
 import json
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+import numpy as np
+
 from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import InputError
 from keras_paf.core.files import PathLike
-from keras_paf.core.overwriting import require_replaceable, starts_like
+from keras_paf.core.overwriting import SIGNATURE, require_replaceable, starts_like
 from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import Skeleton
-from keras_paf.results import formats
+from keras_paf.results import angles, coco_labels, deeplabcut, formats
 
 Write = Callable[[Poses, str], object]
 
@@ -25,7 +28,7 @@ def open_table(
 
     Args:
         path: The file to write.
-        kind: "json", "jsonl", "csv" or "mot".
+        kind: "json", "jsonl", "csv", "mot", "angles", "deeplabcut" or "coco".
         skeleton: That of the poses to come.
         overwrite: Replace a file that is not an earlier one of this kind.
 
@@ -38,7 +41,9 @@ def open_table(
     if kind not in TABLES:
         raise InputError(f"kind is one of {', '.join(TABLES)}, not {kind!r}")
     require_replaceable(path, IS_OWN.get(kind), overwrite)
-    encoding = "utf-8-sig" if kind == "csv" else "utf-8"  # Excel needs the mark to read UTF-8.
+    encoding = (
+        "utf-8-sig" if kind in ("csv", "angles") else "utf-8"
+    )  # Excel needs the mark to read UTF-8.
     with (
         atomic(path) as scratch,
         scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
@@ -80,7 +85,30 @@ def _mot(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
     yield lambda poses, name: table.writerows(formats.mot_rows(poses))
 
 
-TABLES = {"json": _json, "jsonl": _json_lines, "csv": _csv, "mot": _mot}
+@contextmanager
+def _angles(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
+    table, triples = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC), angles.resolve(skeleton)
+    names = (formats.as_text(f"{name}_angle") for name in triples)
+    table.writerow(["file", "frame", "time", "id", *names])
+
+    def write(poses: Poses, name: str) -> None:
+        measured = angles.measure(poses.keypoints, np.array(list(triples.values())).reshape(-1, 3))
+        for pose, row in zip(poses, formats.rounded(measured), strict=True):
+            cells = ("" if math.isnan(angle) else angle for angle in row)
+            table.writerow([formats.as_text(name), poses.frame, poses.time, pose.id, *cells])
+
+    yield write
+
+
+TABLES = {
+    "json": _json,
+    "jsonl": _json_lines,
+    "csv": _csv,
+    "mot": _mot,
+    "angles": _angles,
+    "deeplabcut": deeplabcut.table,
+    "coco": coco_labels.table,
+}
 
 _ENTRY = r'\{"format_version": \d+, [^\n]*?"joints": \['
 # MOTChallenge text has no entry: the truth looks just like a tracker's result.
@@ -88,4 +116,7 @@ IS_OWN = {
     "json": starts_like(rf"\[\n({_ENTRY}|\]\n\Z)"),
     "jsonl": starts_like(_ENTRY),
     "csv": starts_like('\ufeff"file","frame","time","id","score","left",'),
+    "angles": starts_like('\ufeff"file","frame","time","id","[^\n]*_angle"\r\n'),
+    "deeplabcut": starts_like(f"scorer,{SIGNATURE},"),
+    "coco": coco_labels.is_uncorrected,
 }

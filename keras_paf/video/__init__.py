@@ -6,7 +6,9 @@ from keras_paf.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from keras_paf.media.frames import Frame
+    from keras_paf.media.video_reader import read_frames
     from keras_paf.media.video_writer import open_video
+    from keras_paf.video.picking import pick_frames
     from keras_paf.video.tracker import Tracker
     from keras_paf.video.tracking import track, track_frames
 else:
@@ -16,9 +18,11 @@ else:
             "Frame": "media.frames",
             "Tracker": "video.tracker",
             "open_video": "media.video_writer",
+            "pick_frames": "video.picking",
+            "read_frames": "media.video_reader",
             "track": "video.tracking",
             "track_frames": "video.tracking",
         },
     )
 
-__all__ = ["Frame", "Tracker", "open_video", "track", "track_frames"]
+__all__ = ["Frame", "Tracker", "open_video", "pick_frames", "read_frames", "track", "track_frames"]

@@ -1,24 +1,17 @@
 """`track`: frames in, people with identities out."""
 
-import os
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Unpack
 
-from keras_paf.core.errors import InputError, require_flag, require_positive
-from keras_paf.core.files import PathLike
+from keras_paf.core.description import MOST_PEOPLE
+from keras_paf.core.errors import InputError, require_flag, require_number, require_positive
 from keras_paf.core.poses import Poses
 from keras_paf.inference.pairing import Model
 from keras_paf.inference.predictor import PredictOptions, Predictor, as_predictor
-from keras_paf.media import images
-from keras_paf.media.camera import camera_pixels, newest_frames
 from keras_paf.media.frames import DEFAULT_RATE, Frame
-from keras_paf.media.images import ImageLike
-from keras_paf.media.kinds import kind_of
-from keras_paf.media.video_reader import read_frames
+from keras_paf.media.sources import Source, frames_of, is_live
+from keras_paf.video.roster import Follow, Roster
 from keras_paf.video.tracker import Tracker
-
-Source = PathLike | int | Iterable[ImageLike]
 
 
 class TrackOptions(PredictOptions, total=False):
@@ -28,6 +21,9 @@ class TrackOptions(PredictOptions, total=False):
     max_gap: float
     fps: float
     live: bool
+    follow: Follow
+    start: float
+    end: float | None
 
 
 def track(
@@ -59,6 +55,9 @@ def track_frames(
     max_gap: float = 1.0,
     fps: float = DEFAULT_RATE,
     live: bool = False,
+    follow: Follow = None,
+    start: float = 0,
+    end: float | None = None,
     **options: Unpack[PredictOptions],
 ) -> Iterator[tuple[Frame, Poses]]:
     """`track`, with each frame's pixels too.
@@ -72,7 +71,11 @@ def track_frames(
         fps: The rate of an iterable's frames, and of pages that state none.
         live: Treat an iterable as a camera: time it by the clock, and drop the frames that
             arrive while the network is busy.
-        **options: Those of `Predictor`.
+        follow: Keep to the "largest" person, or to the one at a point (x, y) in the first frame.
+        start, end: In seconds. Only frames from `start` and before `end` are done, and they keep
+            their numbers and times.
+        **options: Those of `Predictor`. With `max_people`, the same people are kept while they
+            show, and there are never more identities than that.
 
     Yields:
         Each `Frame`, whose `pixels` are (height, width, 3), with its `Poses`.
@@ -82,31 +85,23 @@ def track_frames(
     """
     require_positive(fps=fps)
     require_flag(live=live)
-    if not isinstance(source, int | os.PathLike | Iterable) or isinstance(source, bytes):
-        raise InputError(
-            f"source must be a file, a camera's index or frames, not {type(source).__name__}"
-        )
+    require_number(start=start, end=end)
+    if start < 0 or (end is not None and end <= start):
+        raise InputError(f"start must be from 0 and before end, not {start} and {end}")
     predictor, tracker = as_predictor(model, **options), Tracker(smooth, max_gap)
+    count = predictor.description.max_people or (None if follow is None else 1)
+    roster = Roster(count, follow, max_gap) if count else None
+    if roster:  # It chooses among everyone.
+        predictor = predictor.reporting(MOST_PEOPLE)
 
     def find_people(frame: Frame) -> tuple[Frame, Poses]:
         return frame, predictor(frame.pixels).replace(frame=frame.number)
 
-    found: Iterator[tuple[Frame, Poses]]
-    if isinstance(source, str | os.PathLike):
-        found = predictor.map_parallel(find_people, file_frames(Path(source), fps))
-    elif isinstance(source, int) or live:
-        # All the cores go to one frame at a time, since here delay matters more than rate.
-        found = map(
-            find_people, newest_frames(camera_pixels(source) if isinstance(source, int) else source)
-        )
-    else:
-        # Copied, since a generator may reuse its buffer while earlier frames are still queued.
-        frames = (
-            Frame(images.read(image).pixels.copy(), n, n / fps) for n, image in enumerate(source)
-        )
-        found = predictor.map_parallel(find_people, frames)
-    return ((frame, tracker.update(poses, frame.time)) for frame, poses in found)
+    def identify(frame: Frame, poses: Poses) -> tuple[Frame, Poses]:
+        poses = tracker.update(poses, frame.time)
+        return frame, roster.keep(poses) if roster else poses
 
-
-def file_frames(path: Path, fps: float) -> Iterator[Frame]:
-    return read_frames(path) if kind_of(path) == "video" else images.read_pages(path, fps)
+    frames = frames_of(source, fps, live, start, end)
+    # For a camera, all the cores go to one frame at a time, since delay matters more than rate.
+    mapping = map if is_live(source, live) else predictor.map_parallel
+    return (identify(frame, poses) for frame, poses in mapping(find_people, frames))

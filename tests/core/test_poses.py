@@ -38,6 +38,7 @@ def test_the_neck_needs_both_shoulders(people):
 def test_supervision():
     points = ONE.to_supervision()
     assert points.xy.tolist() == [[[40, 50], [80, 70], [0, 0]]]
+    assert len(ONE[[0, 0]].to_supervision().with_nms()) == 1
     assert len(Poses([], [], SKELETON).to_supervision()) == 0
 
 
@@ -56,3 +57,30 @@ def test_maps_glow_on_the_people(photo, people, show):
     picture = keras_paf.draw(0 * photo, maps=keras_paf.Predictor().maps(photo), show=show)
     x, y = people[0]["left_shoulder"][:2].round().astype(int)
     assert picture[y, x].max() > 80 > picture[5, 5].max()
+
+
+def test_one_person_a_width_and_a_threshold():
+    def ink(poses, **options):
+        return (
+            keras_paf.draw(np.zeros((100, 100, 3), np.uint8), poses, **options).max(2) > 128
+        ).sum()
+
+    assert ink(ONE[0]) == ink(ONE) < ink(ONE, line_width=5) / 3
+    assert 0 < ink(ONE, min_joint_score=0.6) < ink(ONE) / 5
+    assert keras_paf.results.to_dict(ONE[0]) == keras_paf.results.to_dict(ONE)
+    assert "<td>0.70</td><td>2 of 3</td><td>40</td>" in ONE._repr_html_()
+
+
+def test_no_limb_cages_the_face_and_sides_differ_in_video():
+    keypoints = np.zeros((1, 17, 3))
+    keypoints[0, [0, 5, 6, 7, 8]] = [
+        [50, 10, 1],
+        [80, 50, 1],
+        [20, 50, 1],
+        [80, 90, 1],
+        [20, 90, 1],
+    ]
+    poses = Poses(keypoints, [1], skeletons.COCO, ids=[1])
+    picture = keras_paf.draw(np.zeros((100, 100, 3), np.uint8), poses, line_width=3).astype(int)
+    assert not picture[30].any()
+    assert picture[70, 80].sum() > picture[50, 50].sum() > picture[70, 20].sum() > 0

@@ -27,6 +27,9 @@ def test_openpose_json(people):
     keypoints = np.reshape(person["pose_keypoints_2d"], (18, 3))
     assert person["person_id"] == [-1]
     assert np.allclose(keypoints[2], people[0]["right_shoulder"], atol=1e-3)
+    for_comfyui = results.to_openpose(people, binary_scores=True)
+    assert (for_comfyui["canvas_width"], for_comfyui["canvas_height"]) == (512, 342)
+    assert max(for_comfyui["people"][0]["pose_keypoints_2d"][2::3]) == 1
     hidden = people.replace(keypoints=people.keypoints * [1, 1, 0])
     assert results.to_openpose(hidden)["people"][0]["pose_keypoints_2d"] == [0] * 54
     with pytest.raises(InputError, match="human"):

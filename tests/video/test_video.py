@@ -9,6 +9,7 @@ import pytest
 import keras_paf
 from keras_paf import InputError
 from keras_paf.media import camera
+from keras_paf.media.sources import frames_of
 from keras_paf.media.video_reader import read_frames
 from keras_paf.video import open_video
 from tests.helpers import write_clip
@@ -105,3 +106,30 @@ def test_a_camera_by_index(photo, tmp_path, monkeypatch):
     assert len(next(keras_paf.track(0, min_score=0.4))) == 3
     with pytest.raises(InputError, match="camera 5"):
         next(keras_paf.track(5))
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+@pytest.mark.parametrize(
+    "settings", ["keyint=7:bframes=2", "keyint=7:bframes=3:open-gop=1:b-adapt=0"]
+)
+def test_a_part_of_a_clip_keeps_its_numbers_and_times(tmp_path, suffix, settings):
+    def prepare(stream):
+        stream.codec_context.options = {"x264-params": f"{settings}:scenecut=0"}
+
+    frames = [np.full((32, 32, 3), 5 * number, np.uint8) for number in range(40)]
+    path = write_clip(tmp_path / f"a{suffix}", frames, prepare=prepare)
+    whole = [(frame.number, frame.time, frame.pixels.mean()) for frame in read_frames(path)]
+    for first in range(1, 38, 3):
+        part = frames_of(path, start=whole[first][1], end=whole[first + 2][1])
+        assert [(one.number, one.time, one.pixels.mean()) for one in part] == whole[
+            first : first + 2
+        ]
+    with pytest.raises(InputError, match="before the start"):
+        list(keras_paf.track(path, start=9))
+
+
+def test_max_people_and_follow_keep_to_one_person(photo):
+    frames = [np.roll(photo, 2 * number, axis=1) for number in range(4)]
+    tracked = list(keras_paf.track(frames, follow=(400, 150), start=0.03))
+    assert [(poses.frame, poses.ids.tolist()) for poses in tracked] == [(n, [1]) for n in (1, 2, 3)]
+    assert min(poses[0]["nose"][0] for poses in tracked) > 390

@@ -37,20 +37,9 @@ def keep_limbs_whole(
 
 
 def same_chain(skeleton: Skeleton) -> np.ndarray:
-    """(joints, joints): 1 for joints of one pair of chains, such as the two legs with the hips.
-
-    A chain runs from a free end, through paired joints, to the first joint at which it branches.
-    """
-    mirror, neighbours = skeleton.mirror_order, skeleton.hops == 1
-    together = np.zeros(neighbours.shape, np.float32)
-    for end in np.flatnonzero(neighbours.sum(1) == 1):
-        chain: list[int] = []
-        onward = [end]
-        while len(onward) == 1 and mirror[onward[0]] != onward[0]:
-            chain.append(int(onward[0]))
-            onward = [
-                joint for joint in np.flatnonzero(neighbours[chain[-1]]) if joint not in chain
-            ]
-        both_sides = [*chain, *(mirror[joint] for joint in chain)]
+    """(joints, joints): 1 for the joints of a chain and of its mirror image."""
+    together = np.zeros((len(skeleton), len(skeleton)), np.float32)
+    for chain in skeleton.chains:
+        both_sides = [*chain, *(skeleton.mirror_order[joint] for joint in chain)]
         together[np.ix_(both_sides, both_sides)] = 1
     return together

@@ -1,0 +1,119 @@
+"""From a video to an analysis: identities, one chosen person, and cleaning.
+
+    python -m benchmarks.analysis
+
+The comparison with ByteTrack needs `pip install --no-deps trackers`.
+"""
+
+import itertools
+import tempfile
+
+import numpy as np
+import supervision
+
+import keras_paf
+from benchmarks.common import DATA, peak_megabytes, show
+from keras_paf import Tracks, metrics
+from tests import gait
+
+STREET, CAMPUS = DATA / "video/street.avi", DATA / "video/TUD-Campus.mp4"
+LEFT_LEG, RIGHT_LEG = [13, 15], [14, 16]
+AN_HOUR = """
+import time
+import numpy as np
+from tests import gait
+stride = gait.spoil(gait.walk(3000), 0).astype("float32")
+def clip():
+    for n in range(108_000):  # Two people stay, and three are replaced every 20 seconds.
+        ids = [1, 2, *(3 * (n // 600) + np.arange(3, 6))]
+        people = stride[(n + np.arange(5)) % 3000]
+        yield keras_paf.Poses(people, np.ones(5), gait.COCO, None, ids, n, n / 30)
+began = time.perf_counter()
+tracks = keras_paf.Tracks(clip())
+built = time.perf_counter()
+tracks.clean().angles()["left_knee"]
+open(sys.argv[1], "w").write(f"{built - began} {time.perf_counter() - built}")
+"""
+
+
+def byte_track(detections, **options):
+    from trackers import ByteTrackTracker
+
+    tracker = ByteTrackTracker(frame_rate=25, **options)
+    for poses in detections:
+        rows = {"row": np.arange(len(poses))}
+        kept = tracker.update(
+            supervision.Detections(poses.body_boxes, confidence=poses.scores, data=rows)
+        )
+        kept = kept[kept.tracker_id >= 0]
+        yield poses[kept.data.get("row", [])].replace(ids=kept.tracker_id)
+
+
+def identities(raw):
+    truth = metrics.read_mot(CAMPUS.with_suffix(".gt.txt"))
+    print("\nTUD-Campus\n  keras_paf", metrics.track_scores(truth, keras_paf.track(CAMPUS)))
+    print("  ByteTrack", metrics.track_scores(truth, byte_track(raw)))
+    for least in (0.3, 0.4, 0.5):
+        tracked = byte_track(raw, track_activation_threshold=least, high_conf_det_threshold=least)
+        print(f"  ByteTrack, thresholds of {least}", metrics.track_scores(truth, tracked))
+
+
+def changes_of_person(clip):
+    """Where the one person kept leaps by over half their size: frame, and x before and after."""
+    seen = [poses for poses in keras_paf.track(clip, max_people=1) if len(poses)]
+    for before, after in itertools.pairwise(seen):
+        (old,), (new,) = before.boxes, after.boxes
+        if abs(new[::2].mean() - old[::2].mean()) > (old[3] - old[1]) / 2:
+            yield before.frame, after.frame, round(old[::2].mean()), round(new[::2].mean())
+
+
+def swaps(tracks):
+    """Pairs of frames in which the legs would move under half as far if they were swapped."""
+    xy = tracks.keypoints[..., :2]
+
+    def moved(order):
+        return np.linalg.norm(xy[1:, :, order] - xy[:-1, :, LEFT_LEG + RIGHT_LEG], axis=3).sum(2)
+
+    straight, crossed = moved(LEFT_LEG + RIGHT_LEG), moved(RIGHT_LEG + LEFT_LEG)
+    return f"{(crossed < straight / 2).sum()} of {np.isfinite(straight).sum()}"
+
+
+def leading_ankles(tracks):
+    """For each walker seen for a second, the frames in which each ankle clearly leads."""
+    for identity, keypoints in zip(tracks.ids, tracks.keypoints.swapaxes(0, 1), strict=True):
+        hips = keypoints[:, 11, 0][np.isfinite(keypoints[:, 11, 0])]
+        if len(hips) >= 25:
+            lead = np.sign(hips[-1] - hips[0]) * (keypoints[:, 15, 0] - keypoints[:, 16, 0])
+            yield f"{identity}: left {(lead > 10).sum()}, right {(lead < -10).sum()}"
+
+
+def gait_error():
+    true = gait.walk(900)
+    truth, spoilt = (Tracks(gait.as_poses(one)) for one in (true, gait.spoil(true, seed=9)))
+    figures = {}
+    for name, one in (("before", spoilt), ("after clean()", spoilt.clean())):
+        errors = np.abs([one.angles()[key] - truth.angles()[key] for key in truth.angles()])
+        figures[f"{name}, mean"] = np.nanmean(errors)
+        figures[f"{name}, root mean square"] = np.sqrt(np.nanmean(errors**2))
+    return figures
+
+
+def main():
+    raw = list(keras_paf.track(CAMPUS, smooth=False))
+    identities(raw)
+    for clip in (STREET, CAMPUS):
+        print(f"\nmax_people=1 on {clip.name}:", *changes_of_person(clip))
+    for name, tracks in (("raw", Tracks(raw)), ("cleaned", Tracks(raw).clean())):
+        print(f"\nTUD-Campus, {name}: swaps {swaps(tracks)}", *leading_ankles(tracks), sep="\n  ")
+    show("A generated gait's angle error", gait_error(), "degrees")
+    with tempfile.NamedTemporaryFile("r") as times:
+        memory = peak_megabytes(AN_HOUR, times.name)
+        built, cleaned = map(float, times.read().split())
+    show(
+        "An hour of 5 people, 542 identities",
+        {"seconds to build": built, "seconds to clean": cleaned, "MB": memory},
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+"""Libraries that only some features need."""
+
+import importlib
+from types import ModuleType
+
+from keras_paf.core.errors import InputError
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module, or say which of the package's extras brings it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'this needs {error.name}; in the clone of keras_paf, run pip install ".[{extra}]"'
+        ) from None

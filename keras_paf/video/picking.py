@@ -1,0 +1,101 @@
+"""Choosing the frames of a video that are most worth labelling."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from keras_paf.core.errors import require_count
+from keras_paf.core.files import PathLike
+from keras_paf.core.overwriting import SIGNATURE, require_replaceable
+from keras_paf.core.poses import Poses
+from keras_paf.inference import Predictor
+from keras_paf.media import images
+from keras_paf.media.frames import Frame
+from keras_paf.media.sources import frames_of
+
+FRAME_SIGNATURE = f"{SIGNATURE} frames"  # Not a drawing's, so that neither replaces the other.
+THUMBNAIL = (32, 24)
+CANDIDATES = 300  # At least this many, evenly spaced, and under twice as many.
+DOUBTFUL_FACTOR = 3  # With a model, the varied frames are picked from this many times `count`.
+
+
+def pick_frames(
+    video: PathLike,
+    folder: PathLike,
+    count: int = 20,
+    predictor: Predictor | None = None,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write varied frames of a video as PNG files, to be labelled.
+
+    Args:
+        video: The file to pick from.
+        folder: Where they go, named by the video and their numbers.
+        count: How many.
+        predictor: Pick among the frames in which this model is least sure.
+        overwrite: Replace files that are not earlier frames.
+
+    Returns:
+        The files, in order.
+
+    Raises:
+        InputError: The video can't be read, or a file is in the way.
+    """
+    require_count(count=count)
+    thumbnails = _thumbnails(video, max(CANDIDATES, DOUBTFUL_FACTOR * count))
+    numbers = list(thumbnails)
+    if predictor:
+        found = list(predictor.stream(frame.pixels for frame in _frames(video, numbers)))
+        usual = max(round(np.median(list(map(len, found)))), 1)
+        by_sureness = np.argsort([_sureness(poses, usual) for poses in found], kind="stable")
+        numbers = [numbers[at] for at in by_sureness[: DOUBTFUL_FACTOR * count]]
+    chosen = [
+        numbers[at] for at in _farthest_first(np.array([thumbnails[n] for n in numbers]), count)
+    ]
+    paths = {
+        number: Path(folder, f"{Path(video).stem}_{number:06}.png") for number in sorted(chosen)
+    }
+    for path in paths.values():
+        require_replaceable(path, lambda path: images.is_signed(path, FRAME_SIGNATURE), overwrite)
+    for frame in _frames(video, chosen):
+        images.write(paths[frame.number], frame.pixels, overwrite, FRAME_SIGNATURE)
+    return list(paths.values())
+
+
+def _thumbnails(video: PathLike, least: int) -> dict[int, np.ndarray]:
+    """By frame number. The spacing doubles as the video goes on, as its length may be unknown."""
+    kept, spacing = {}, 1
+    for frame in frames_of(video):
+        if frame.number % spacing == 0:
+            small = cv2.resize(frame.pixels, THUMBNAIL, interpolation=cv2.INTER_AREA)
+            kept[frame.number] = small.ravel().astype(np.float32)
+        if len(kept) >= 2 * least:
+            spacing *= 2
+            kept = {number: one for number, one in kept.items() if number % spacing == 0}
+    return kept
+
+
+def _frames(video: PathLike, numbers: list[int]) -> Iterator[Frame]:
+    wanted, last = set(numbers), max(numbers)
+    for frame in frames_of(video):
+        if frame.number in wanted:
+            yield frame
+        if frame.number == last:
+            return
+
+
+def _sureness(poses: Poses, usual: int) -> float:
+    """The mean score of the joints, in which anyone missing from the usual number counts as 0."""
+    return float(poses.keypoints[..., 2].mean(1).sum()) / max(len(poses), usual)
+
+
+def _farthest_first(points: np.ndarray, count: int) -> list[int]:
+    """From the first point on, each time the one that is least like any taken so far."""
+    taken, distances = [0], np.full(len(points), np.inf)
+    while len(taken) < min(count, len(points)):
+        distances = np.minimum(distances, np.square(points - points[taken[-1]]).sum(1))
+        distances[taken] = -1
+        taken.append(int(distances.argmax()))
+    return taken

@@ -1,0 +1,121 @@
+import json
+
+import numpy as np
+import pytest
+
+from keras_paf import InputError, Poses, Skeleton, Tracks, results
+from keras_paf.results import swaps
+from tests.gait import COCO, as_poses, spoil, walk
+from tests.helpers import people_at
+
+ARM = Skeleton(["a", "b", "c"], [(0, 1), (1, 2)])
+
+
+def angle_error(tracks, truth):
+    names = ["left_knee", "right_knee", "left_hip", "right_hip"]
+    errors = [tracks.angles()[name] - truth.angles()[name] for name in names]
+    return np.sqrt(np.nanmean(np.square(errors)))
+
+
+@pytest.fixture
+def visitors():
+    frames = [([[0, 0]], [7]), ([], []), ([[90, 0], [2, 0]], [3, 7])]
+    tracked = [
+        people_at(centres, COCO).replace(ids=ids, frame=5 + n, time=n / 25, image_size=(99, 99))
+        for n, (centres, ids) in enumerate(frames)
+    ]
+    tracked[0].keypoints[0, 4, 2] = 0
+    return tracked
+
+
+def test_the_array_has_nan_where_someone_is_absent(visitors):
+    tracks = Tracks(visitors)
+    assert (tracks.ids.tolist(), tracks.frames.tolist()) == ([3, 7], [5, 6, 7])
+    assert np.isnan(tracks.keypoints).all((2, 3)).tolist() == [[1, 0], [1, 1], [0, 0]]
+    assert np.array_equal(tracks.keypoints[0, 1, 4], [np.nan, np.nan, 0], equal_nan=True)
+    assert np.array_equal(tracks.select(3).keypoints[2, 0], visitors[2].keypoints[0])
+    assert list(map(results.to_dict, tracks)) == list(map(results.to_dict, visitors))
+    table = tracks.to_dataframe()
+    assert table[["frame", "id"]].to_numpy().tolist() == [[5, 7], [7, 3], [7, 7]]
+    assert table["right_ear_x"].isna().tolist() == [True, False, False]
+    assert len(tracks.plot().lines) == 4
+
+
+@pytest.mark.parametrize("kind", ["json", "jsonl", "indented"])
+def test_it_reads_the_products_own_json(visitors, tmp_path, kind):
+    path, cleaned = tmp_path / "a", Tracks(visitors).clean()
+    with results.open_table(path, kind.replace("indented", "json"), COCO) as write:
+        for name in ("in/a.mp4", "in/b.mp4"):
+            for poses in cleaned:
+                write(poses, name)
+    if kind == "indented":
+        path.write_text(json.dumps(json.loads(path.read_text()), indent=2), "utf-8-sig")
+    loaded = Tracks.load(path, "b.mp4")
+    assert np.allclose(loaded.keypoints, cleaned.keypoints, atol=1e-3, equal_nan=True)
+    assert (loaded.skeleton, loaded.filled.sum()) == (COCO, 16)
+    with pytest.raises(InputError, match=r"both in/a\.mp4 and in/b\.mp4"):
+        Tracks.load(path)
+
+
+def test_angles_are_between_the_limbs_at_a_joint():
+    arms = [
+        [[10, 0, 1], [0, 0, 1], [x, y, found]]
+        for x, y, found in ([-5, 0, 1], [0, -5, 1], [5, 5, 1], [1, 1, 0])
+    ]
+    tracks = Tracks([Poses(arms, np.ones(4), ARM, ids=[1, 2, 3, 4], time=0)])
+    for angles in (tracks.angles()["a-b-c"], tracks.angles({"elbow": ("c", "b", "a")})["elbow"]):
+        assert np.allclose(angles, [[180, 90, 45, np.nan]], equal_nan=True)
+
+
+@pytest.mark.parametrize("rate", [25, 30, 60])
+def test_cleaning_leaves_a_third_of_the_angle_error(rate):
+    true = walk(10 * rate, rate)
+    truth = Tracks(as_poses(true, rate))
+    walks = [Tracks(as_poses(spoil(true, seed), rate)) for seed in range(6)]
+    assert (
+        np.mean([angle_error(one.clean(), truth) / angle_error(one, truth) for one in walks])
+        < 1 / 3
+    )
+
+
+def test_a_clean_walk_is_left_alone_and_does_not_lag():
+    true = walk(120)
+    cleaned = Tracks(as_poses(true)).clean()
+    assert np.abs(cleaned.keypoints[:, 0] - true).mean() < 0.1
+    assert not cleaned.filled.any()
+
+
+def test_legs_take_turns_even_if_the_leading_one_is_always_called_left():
+    true = walk(110)
+    named = true.copy()
+    behind = true[:, 15, 0] < true[:, 16, 0]
+    named[behind, 11:] = true[behind][:, COCO.mirror_order[11:]]
+    ankles = Tracks(as_poses(named)).clean().keypoints[:, 0, 15:, 0]
+    assert min(np.abs(ankles - true[:, order, 0]).max() for order in ([15, 16], [16, 15])) < 4
+
+
+def test_a_long_clip_is_repaired_across_its_pieces(monkeypatch):
+    monkeypatch.setattr(swaps, "CHUNK", 100)
+    true = walk(900)
+    truth, spoilt = Tracks(as_poses(true)), Tracks(as_poses(spoil(true, 0)))
+    assert angle_error(spoilt.clean(), truth) < angle_error(spoilt, truth) / 3
+
+
+def test_short_gaps_are_filled_and_marked_and_long_ones_are_not():
+    true = walk(90)
+    tracked = as_poses(true)
+    for number in (*range(10, 14), *range(40, 70)):
+        tracked[number] = tracked[number][:0]
+    tracked[25].keypoints[0, 9, :2] += 80
+    cleaned = Tracks(tracked).clean()
+    assert np.flatnonzero(cleaned.filled[:, 0, 9]).tolist() == [10, 11, 12, 13, 25]
+    assert np.isnan(cleaned.keypoints[40:70]).all()
+    assert np.nanmax(np.abs(cleaned.keypoints[:, 0, 9, :2] - true[:, 9, :2])) < 6
+    assert np.array_equal(cleaned.clean().filled, cleaned.filled)
+
+
+def test_poses_that_are_not_a_clip_are_refused(visitors):
+    for tracked in ([], [people_at([0, 0], COCO)], visitors[::-1]):
+        with pytest.raises(InputError):
+            Tracks(tracked)
+    assert Tracks(visitors[1:2]).clean().keypoints.shape == (1, 0, 17, 3)
