@@ -7,13 +7,16 @@ import os
 from typing import TYPE_CHECKING
 
 from keras_paf.core.lazy import lazy_names
+from keras_paf.core.registration import register_with_keras
 from keras_paf.version import __version__
 
 # ONNX Runtime reads this once, when whichever library is first to need it imports it.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+register_with_keras()
 
 if TYPE_CHECKING:
     from keras_paf import data, fitting, labels, losses, metrics, models, results, skeletons, video
+    from keras_paf.core.description import Description
     from keras_paf.core.errors import InputError
     from keras_paf.core.poses import Pose, Poses
     from keras_paf.core.skeleton import Skeleton
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
     from keras_paf.video import Tracker, track
 
 __all__ = [
+    "Description",
     "InputError",
     "Pose",
     "Poses",
@@ -54,6 +58,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Description": "core.description",
     "InputError": "core.errors",
     "Pose": "core.poses",
     "Poses": "core.poses",

@@ -16,7 +16,12 @@ from keras_paf.core.outputs import MapPair, output_branches
 
 @keras.saving.register_keras_serializable("keras_paf")
 class MaskedL2(keras.losses.Loss):
-    """The paper's squared error."""
+    """The paper's squared error. It masks only through sample weights, and has no mask of its own.
+
+    So a pipeline of your own must yield `(images, targets, weights)`. For each output, the targets
+    and the weights are both (batch, rows, columns, channels), and a weight is 0 where nothing is
+    known. Weights of (batch, rows, columns, 1) mask every channel alike.
+    """
 
     def call(self, y_true: tf.Tensor, y_pred: tf.Tensor) -> tf.Tensor:
         return tf.square(y_pred - y_true)

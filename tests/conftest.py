@@ -48,6 +48,7 @@ def arrows(arrow_labels):
 def tiny(monkeypatch):
     """Options of `train` for a run that takes a moment."""
     monkeypatch.setitem(keras_paf.models.NETWORKS, "tiny", tiny_network)
+    monkeypatch.setattr("keras_paf.fitting.run.export", lambda *_: None)  # Tested on its own.
     return {
         "network": "tiny",
         "start": "scratch",
@@ -65,8 +66,8 @@ def serving(tmp_path_factory, bundled_model):
 
 
 @pytest.fixture(scope="session")
-def onnx_file(tmp_path_factory, bundled_model):
-    return keras_paf.export(bundled_model, tmp_path_factory.mktemp("onnx") / "pose.onnx")
+def onnx_file(tmp_path_factory):
+    return keras_paf.export(None, tmp_path_factory.mktemp("onnx") / "pose.onnx")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -14,7 +14,7 @@ import keras_paf
 from keras_paf import Skeleton
 from keras_paf.cli import main
 from keras_paf.fitting import refining, run
-from keras_paf.models import refiner
+from keras_paf.models import loading, refiner
 from tests.helpers import ROOT, SOCCER, tiny_network, write_clip
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -46,12 +46,11 @@ def readers_folder(tmp_path, monkeypatch, arrow_labels, photo):
     monkeypatch.setattr(run, "starting_model", lambda skeleton, _: (tiny_network(skeleton), 0.01))
     monkeypatch.setattr(run, "FEWEST_STEPS", 1)
     monkeypatch.setattr(keras_paf.models, "mobilenet_v2", tiny_network)
-    load = keras_paf.models.loading.open_network
     monkeypatch.setattr(refining, "starting_refiner", lambda skeleton, _: small_refiner(skeleton))
     monkeypatch.setattr(keras_paf.models, "refiner", small_refiner)
+    load = loading.open_network
     monkeypatch.setattr(
-        "keras_paf.exporting.formats.open_network",
-        lambda path: load(path) if path else tiny_network(poses.skeleton),
+        loading, "open_network", lambda path: load(path) if path else tiny_network(poses.skeleton)
     )
 
 

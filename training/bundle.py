@@ -19,9 +19,10 @@ from keras_paf import labels, models
 from keras_paf.core.atomic import atomic
 from keras_paf.core.description import RefiningConfig
 from keras_paf.core.parser_config import ParserConfig
-from keras_paf.core.parts import REFINER
+from keras_paf.core.parts import NETWORK, PARSER, REFINER
 from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.exporting.onnx_graphs import network_graph, parser_graph
+from keras_paf.exporting.onnx_pipeline import pipeline_graph
 from keras_paf.exporting.onnx_refiner import refiner_parts, second_pass_graphs
 from keras_paf.exporting.quantize import quantize
 from keras_paf.inference import bundled
@@ -88,6 +89,10 @@ def bundle_pipeline():
     save_graph(graph, bundled.PARSER)
     for name, graph in second_pass_graphs(RefinerDescription(description.skeleton)).items():
         save_graph(graph, bundled.REFINER_PARTS[name])
+    first_pass = {NETWORK: bundled.NETWORKS["int8"], PARSER: bundled.PARSER}
+    for refined, files in ((False, first_pass), (True, first_pass | bundled.REFINER_PARTS)):
+        parts = {name: onnx.load(file) for name, file in files.items()}
+        save_graph(pipeline_graph(parts, description), bundled.PIPELINES[refined])
 
 
 def main():

@@ -15,23 +15,25 @@ from keras_paf.cli.terminal import say
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "export", export)
-    parser.add_argument("out", help="OUT.onnx, or a serving folder, which gets its next version")
+    parser.add_argument(
+        "out", help="OUT.onnx, OUT.tflite, or a serving folder for its next version"
+    )
     parser.add_argument("--calibrate", metavar="DIR", help="typical photos, for an 8-bit ONNX file")
     parser.add_argument("--max-pixels", type=int, help="the server's limit (default: 64000000)")
-    parser.add_argument(
-        "--precision", choices=["float32"], help="for an ONNX file's refiner (8 bits)"
-    )
+    parser.add_argument("--precision", choices=["int8", "float32"], help="of a file's weights")
     add_overwrite(parser)
     add_selection(parser)
 
     parser = add_command(commands, "convert", convert)
-    parser.add_argument("weights", help="body_pose_model.pth or model.h5")
+    parser.add_argument(
+        "weights", help="body_pose_model.pth or model.h5, also as hf://owner/name/file"
+    )
     parser.add_argument("out", help="OUT.keras")
     add_overwrite(parser)
 
 
 def export(args: argparse.Namespace) -> None:
-    """Write one graph from pixels to people, for TF Serving or ONNX Runtime."""
+    """Write one graph from pixels to people, for TF Serving, ONNX Runtime or LiteRT."""
     from keras_paf import exporting
 
     say(

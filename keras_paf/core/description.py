@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from keras_paf.core.errors import InputError, require_count, require_number
 from keras_paf.core.parser_config import ParserConfig
@@ -15,6 +15,14 @@ DEFAULT_SIZE = 512
 MAX_SIZE = 4096
 MOST_PEOPLE = 500  # In one photo. The parser's work grows with their square.
 MOST_CANDIDATES = 2 * MOST_PEOPLE
+
+
+class Limits(NamedTuple):
+    """What a user may set in an export: the first pass's size, and who is finally reported."""
+
+    size: Any
+    min_score: Any
+    max_people: Any
 
 
 @dataclass(frozen=True)
@@ -116,6 +124,11 @@ class Description:
             min_score=refining.candidate_score,
             max_people=MOST_CANDIDATES,
         )
+
+    def limits(self, refined: bool) -> Limits:
+        if refined:
+            return Limits(self.for_candidates().size, self.refining.min_score, self.people_limit)
+        return Limits(self.size, self.min_score, self.people_limit)
 
     def to_json(self) -> str:
         content = {

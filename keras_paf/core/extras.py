@@ -6,11 +6,12 @@ from types import ModuleType
 from keras_paf.core.errors import InputError
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
-    """Import a module, or say which of the package's extras brings it."""
+def import_extra(module: str, extra: str = "") -> ModuleType:
+    """Import a module, or say which extra brings it. With none, the small install lacks it."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        target = f'".[{extra}]"' if extra else "."
         raise InputError(
-            f'this needs {error.name}; in the clone of keras_paf, run pip install ".[{extra}]"'
+            f"this needs {error.name}; in the clone of keras_paf, run: pip install {target}"
         ) from None

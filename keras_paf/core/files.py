@@ -8,6 +8,7 @@ from typing import Any
 
 from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import InputError, error_context
+from keras_paf.core.extras import import_extra
 
 PathLike = str | os.PathLike[str]
 
@@ -20,7 +21,7 @@ def read_json(path: PathLike) -> Any:
 
 
 def read_yaml(path: PathLike) -> Any:
-    import yaml  # Only label files need it.
+    yaml = import_extra("yaml")  # Only label files need it.
 
     with error_context(path, yaml.YAMLError):
         return yaml.safe_load(Path(path).read_bytes()) or {}

@@ -22,6 +22,16 @@ class RefinerOutputs(NamedTuple):
     person: Any
 
 
+class People(NamedTuple):
+    """What every export returns for a photo, under these names."""
+
+    keypoints: Any  # (people, joints, 3)
+    scores: Any  # (people,)
+    boxes: Any  # (people, 4)
+    num_people: Any
+    cut_off: Any  # 1 if there were more people than are reported.
+
+
 BRANCHES = MapPair._fields
 _OUTPUT_NAME = re.compile(rf"stage(\d+)_({'|'.join(BRANCHES)})")
 

@@ -1,8 +1,5 @@
-"""One graph from pixels to people, as a SavedModel or an ONNX file."""
+"""One graph from pixels to people, as a SavedModel, an ONNX file or a LiteRT file."""
 
-from keras_paf.pipeline import backend  # noqa: F401
-
-# isort: split
 from typing import TYPE_CHECKING
 
 from keras_paf.core.lazy import lazy_names

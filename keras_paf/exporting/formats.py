@@ -3,19 +3,21 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+
+import onnx
 
 from keras_paf.core.errors import InputError, require_count
 from keras_paf.core.files import PathLike
 from keras_paf.core.overwriting import protect_inputs, require_replaceable
-from keras_paf.exporting import onnx_export, saved_model
-from keras_paf.inference import onnx_file
-from keras_paf.inference.pairing import Model, Refine, from_run_folder, is_refined
+from keras_paf.exporting import onnx_export
+from keras_paf.inference import bundled, onnx_file
+from keras_paf.inference.engines import Precision
+from keras_paf.inference.onnx_engine import DESCRIPTION_KEY
+from keras_paf.inference.pairing import Model, Refine, is_refined, resolve
 from keras_paf.media.images import ImageLike
-from keras_paf.models import describe
-from keras_paf.models.loading import open_network, open_refiner
 
 MAX_PIXELS = 64_000_000
+FILE_KINDS = {".onnx": "ONNX", ".tflite": "LiteRT"}
 
 
 def export(
@@ -28,48 +30,80 @@ def export(
     min_score: float | None = None,
     max_pixels: int | None = None,
     calibrate: PathLike | Sequence[ImageLike] | None = None,
-    precision: Literal["float32"] | None = None,
+    precision: Precision | None = None,
     overwrite: bool = False,
 ) -> Path:
     """Write a model, with its resize, its parser and its second pass, as one graph.
 
     Args:
         model: A Keras model, a .keras file, a run's folder, or None for the bundled model.
-        out: A name that ends in .onnx, or a serving folder, which gets its next version.
+        out: A name that ends in .onnx or .tflite, or a serving folder, which gets a new version.
         refine, size, max_people, min_score: As for `Predictor`. They are fixed in the graph.
         max_pixels: A SavedModel refuses a larger image before decoding it. 64 million by default.
         calibrate: A folder or list of typical photos, to put an ONNX file's PAF network in 8 bits.
-        precision: "float32" keeps an ONNX file's refiner from being stored in 8 bits.
+        precision: By default, an ONNX file's refiner is in 8 bits, and all else in float32.
+            "int8" is for LiteRT files, and for the bundled model's ONNX file.
         overwrite: Replace a file that is not an earlier export.
 
     Returns:
-        The .onnx file, or the new version's folder.
+        The file, or the new version's folder.
 
     Raises:
         InputError: The model, the output's name or an option can't be used.
     """
-    out = Path(out)
-    is_onnx = out.suffix.lower() == ".onnx"
-    require_count(max_pixels=max_pixels)
-    if calibrate is not None and not is_onnx:
-        raise InputError(f"{out}: only an .onnx export can be calibrated to 8 bits")
-    if precision not in (None, "float32") or (precision and calibrate is not None):
-        raise InputError("precision can only be 'float32', and not along with calibrate")
-    if max_pixels is not None and is_onnx:
-        raise InputError(f"{out}: an .onnx export decodes nothing, so it has no pixel limit")
-    if not is_onnx and (out.is_file() or out.suffix.lower() in (".keras", ".h5", ".tflite", ".pb")):
-        raise InputError(f"{out}: the output must be an .onnx file or a serving folder")
-
-    model, refine = from_run_folder(model, refine)
+    out, (model, refine) = Path(out), resolve(model, refine)
+    kind = FILE_KINDS.get(out.suffix.lower(), "SavedModel")
+    _check_options(out, kind, max_pixels, calibrate is not None, precision, model is None)
     protect_inputs([one for one in (model, refine) if isinstance(one, str | os.PathLike)], [out])
-    require_replaceable(out, onnx_file.is_export, overwrite)
-    network = open_network(model)
-    refined = is_refined(refine, describe(network))
-    refiner = None if isinstance(refine, bool) else refine
-    description = describe(network).override(size=size, max_people=max_people, min_score=min_score)
+    require_replaceable(
+        out, _is_litert_export if kind == "LiteRT" else onnx_file.is_export, overwrite
+    )
+
+    if model is None and kind == "ONNX":
+        network, description = None, onnx_file.description_of(onnx.load(bundled.PARSER))
+    else:
+        from keras_paf.models import describe  # Only from here on is TensorFlow needed.
+        from keras_paf.models.loading import open_network
+
+        network = open_network(model)
+        description = describe(network)
+    refined, refiner = is_refined(refine, description), None if isinstance(refine, bool) else refine
+    description = description.override(size=size, max_people=max_people, min_score=min_score)
     description = description.with_refining(by_default=False)  # An export brings its own refiner.
-    if is_onnx:
-        parts = onnx_export.second_pass_parts(refiner, precision or "int8") if refined else {}
-        return onnx_export.write(network, description, parts, out, calibrate)
-    refiner = open_refiner(refiner) if refined else None
-    return saved_model.write(network, description, refiner, out, max_pixels or MAX_PIXELS)
+    if kind == "ONNX":
+        return onnx_export.write(out, network, description, refined, refiner, precision, calibrate)
+
+    from keras_paf.exporting import frozen, litert, saved_model
+
+    pipeline = frozen.frozen_pipeline(network, description, refined, refiner)
+    if kind == "LiteRT":
+        return litert.write(out, pipeline, precision or "float32")
+    return saved_model.write(out, pipeline, max_pixels or MAX_PIXELS)
+
+
+def _check_options(
+    out: Path,
+    kind: str,
+    max_pixels: int | None,
+    calibrated: bool,
+    precision: object,
+    is_bundled: bool,
+) -> None:
+    require_count(max_pixels=max_pixels)
+    if precision not in (None, "float32", "int8"):
+        raise InputError(f"precision must be 'float32' or 'int8', not {precision!r}")
+    if calibrated and (kind != "ONNX" or precision):
+        raise InputError(
+            f"{out}: only an .onnx export is calibrated, and it then takes no precision"
+        )
+    if precision == "int8" and kind != "LiteRT" and not (kind == "ONNX" and is_bundled):
+        raise InputError(f"{out}: for 8 bits, export a .tflite file, or calibrate an .onnx one")
+    if max_pixels is not None and kind != "SavedModel":
+        raise InputError(f"{out}: it decodes nothing, so it has no pixel limit")
+    if kind == "SavedModel" and (out.is_file() or out.suffix.lower() in (".keras", ".h5", ".pb")):
+        raise InputError(f"{out}: the output must be an .onnx or .tflite file, or a serving folder")
+
+
+def _is_litert_export(path: Path) -> bool:
+    content = path.read_bytes()
+    return content[4:8] == b"TFL3" and DESCRIPTION_KEY.encode() in content

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import onnx
 import tensorflow as tf
 import tf2onnx
@@ -26,7 +27,11 @@ def convert(function: Any, outputs: Sequence[str] = ()) -> onnx.ModelProto:
         autograph=False,
     )
     model, _ = tf2onnx.convert.from_function(
-        flat, signature, opset=OPSET, custom_ops={PLACEHOLDER: "keras_paf"}
+        flat,
+        signature,
+        opset=OPSET,
+        custom_ops={PLACEHOLDER: "keras_paf"},
+        custom_op_handlers={"UnsortedSegmentMin": (_segment_min, [])},
     )
     graph = model.graph
     names = {value.name: name for value, name in zip(graph.output, outputs, strict=False)}
@@ -36,3 +41,16 @@ def convert(function: Any, outputs: Sequence[str] = ()) -> onnx.ModelProto:
         for edges in (node.input, node.output):
             edges[:] = [names.get(edge, edge) for edge in edges]
     return model
+
+
+def _segment_min(graph: Any, node: Any, name: str, args: list) -> None:
+    """The parser's minimum of int32 vectors as one scatter. The converter's own is far slower."""
+    values, segments, count = node.input
+    length = graph.make_node("Cast", [count], {"to": onnx.TensorProto.INT64}).output[0]
+    one = graph.make_const(tf2onnx.utils.make_name("one"), np.ones(1, np.int64)).output[0]
+    shape = graph.make_node("Reshape", [length, one]).output[0]
+    highest = onnx.numpy_helper.from_array(np.array([np.iinfo(np.int32).max], np.int32))
+    start = graph.make_node("ConstantOfShape", [shape], {"value": highest}).output[0]
+    node.type = "ScatterElements"
+    node.set_attr("reduction", "min")
+    graph.replace_inputs(node, [start, segments, values])

@@ -1,5 +1,8 @@
 """The network and the parser as ONNX graphs, through tf2onnx."""
 
+from keras_paf.pipeline import backend  # noqa: F401
+
+# isort: split
 import tempfile
 from pathlib import Path
 

@@ -1,5 +1,8 @@
 """The refiner and the second pass as ONNX graphs."""
 
+from keras_paf.pipeline import backend  # noqa: F401
+
+# isort: split
 import json
 import tempfile
 from pathlib import Path

@@ -3,38 +3,26 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import keras
 import tensorflow as tf
 
 from keras_paf.core.atomic import scratch_in
-from keras_paf.core.description import Description
 from keras_paf.core.errors import InputError, error_context
 from keras_paf.core.files import serving_versions
-from keras_paf.core.outputs import BRANCHES
-from keras_paf.core.parts import NETWORK, PARSER, REFINER
+from keras_paf.core.outputs import BRANCHES, People
+from keras_paf.core.parts import NETWORK, REFINER
 from keras_paf.exporting import warmup
 from keras_paf.exporting.saved_model_reader import DESCRIPTION_FILE, REFINER_DESCRIPTION_FILE
-from keras_paf.inference.pairing import require_shared_joints
-from keras_paf.models.freezing import frozen_network, frozen_refiner
-from keras_paf.models.refiner_layers import describe_refiner
-from keras_paf.pipeline import chain, decode, resize, second_pass
-from keras_paf.pipeline.chain import PIXELS, People
-from keras_paf.pipeline.parser import parser_function
+from keras_paf.pipeline import chain, decode, resize
+from keras_paf.pipeline.chain import PIXELS
 
 IMAGES = tf.TensorSpec([None], tf.string, name="images")
 PHOTOS_AT_ONCE = 4
 
 
-def write(
-    model: keras.Model,
-    description: Description,
-    refiner: keras.Model | None,
-    folder: Path,
-    max_pixels: int,
-) -> Path:
+def write(folder: Path, pipeline: chain.Pipeline, max_pixels: int) -> Path:
     if (folder / "saved_model.pb").exists():
         raise InputError(f"{folder}: it is one version; name the serving folder above it")
-    module = Served(model, description, refiner, max_pixels)
+    module, description = Served(pipeline, max_pixels), pipeline.description
     signatures = {
         "serving_default": module.from_files,
         "pixels": module.from_pixels,
@@ -46,8 +34,8 @@ def write(
         tf.saved_model.save(module, str(scratch), signatures, options)
         (scratch / DESCRIPTION_FILE).parent.mkdir()
         (scratch / DESCRIPTION_FILE).write_text(description.to_json())
-        if refiner is not None:
-            (scratch / REFINER_DESCRIPTION_FILE).write_text(describe_refiner(refiner).to_json())
+        if pipeline.refiner:
+            (scratch / REFINER_DESCRIPTION_FILE).write_text(pipeline.refiner.to_json())
         warmup.write(scratch, min(description.size, int(max_pixels**0.5)))
         return _publish(scratch, folder)
 
@@ -66,27 +54,12 @@ def _publish(scratch: Path, folder: Path) -> Path:
 class Served(tf.Module):
     """The signatures. All call the same functions, so the weights are stored once."""
 
-    def __init__(
-        self,
-        model: keras.Model,
-        description: Description,
-        refiner: keras.Model | None,
-        max_pixels: int,
-    ) -> None:
+    def __init__(self, pipeline: chain.Pipeline, max_pixels: int) -> None:
         super().__init__()
         # `saved_model_reader` finds the two networks by these attributes' names.
-        self.network = frozen_network(model)
-        parts, refiner_description = (
-            {NETWORK: self.network, PARSER: parser_function(description)},
-            None,
-        )
-        if refiner is not None:
-            refiner_description = describe_refiner(refiner)
-            require_shared_joints(description.skeleton, refiner_description.skeleton)
-            self.refiner = frozen_refiner(refiner)
-            parts |= {REFINER: self.refiner, **second_pass.functions(refiner_description)}
-        self._pipeline = chain.Pipeline(parts, description, refiner_description)
-        self._description, self._max_pixels = description, max_pixels
+        self.network, self.refiner = pipeline.parts[NETWORK], pipeline.parts.get(REFINER)
+        self._pipeline, self._description = pipeline, pipeline.description
+        self._max_pixels = max_pixels
 
     @tf.function(input_signature=[IMAGES], autograph=False)
     def from_files(self, images: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -29,7 +29,9 @@ ARITHMETIC = frozenset(
     Mul Neg NoOp Pack Pad PadV2 RealDiv Relu Relu6 Reshape ResizeBilinear ResizeNearestNeighbor
     Rsqrt Shape Sigmoid Slice Softmax SpaceToBatchND Split SplitV Sqrt Square Squeeze StridedSlice
     Sub Sum Tanh Tile Transpose Unpack
-    BatchMatMulV2 Erfc LogSoftmax SquaredDifference StopGradient ZerosLike""".split()
+    BatchMatMulV2 Erfc LogSoftmax SquaredDifference StopGradient ZerosLike Abs Einsum Fill
+    Pow Prod Range Selu SelectV2 Softplus Greater Less BroadcastTo DepthToSpace
+    SpaceToDepth MirrorPad""".split()
 )
 
 

@@ -1,5 +1,9 @@
 """The TensorFlow path: live Keras models, SavedModels and GPUs."""
 
+from keras_paf.inference.pairing import is_keras_model
+from keras_paf.pipeline import backend  # noqa: F401
+
+# isort: split
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -63,7 +67,7 @@ class TensorFlowEngine(TensorFlowParts):
     def load(cls, given: keras.Model | Path | None, device: str) -> "TensorFlowEngine":
         if device == "gpu" and not tf.config.list_logical_devices("GPU"):
             raise InputError("TensorFlow sees no GPU; pip install 'tensorflow[and-cuda]'")
-        if isinstance(given, Path) and given.is_dir():
+        if isinstance(given, Path) and not is_keras_model(given):
             engine = cls(*read_network(given), device)
             if refiner := read_refiner(given):
                 engine.refiner = TensorFlowRefiner(*refiner, device)

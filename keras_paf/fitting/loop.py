@@ -1,7 +1,7 @@
 """The `fit` that both networks of a run go through: validation, logs, checkpoints and resuming."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import keras
@@ -20,12 +20,14 @@ def fit_in_folder(
     logs: Path,
     settings: TrainSettings,
     verbose: bool,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
 ) -> None:
     """Run the epochs that the folder lacks.
 
     Args:
         new_model: Gives the compiled model, if there is no checkpoint.
         batches: Gives endless batches for a model and a seed.
+        callbacks: The user's. They see each epoch's validation scores.
     """
     done = len(folder.history)
     if done >= settings.epochs:
@@ -41,7 +43,7 @@ def fit_in_folder(
         epochs=settings.epochs,
         initial_epoch=done,
         steps_per_epoch=settings.steps_per_epoch,
-        callbacks=[StopOnNaN(), validation, tensorboard, folder],
+        callbacks=[StopOnNaN(), validation, *callbacks, tensorboard, folder],
         shuffle=False,
         verbose=_verbosity(verbose),
     )

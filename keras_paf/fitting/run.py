@@ -2,6 +2,8 @@
 
 import dataclasses
 import hashlib
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -9,21 +11,22 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_paf import data, skeletons
+from keras_paf import data, models, skeletons
 from keras_paf.core.description import Description
-from keras_paf.core.errors import printable, require_flag
+from keras_paf.core.errors import InputError, printable, require_flag
 from keras_paf.core.files import PathLike
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.data.pipeline import Sources, known_joints, open_all, samples
 from keras_paf.data.records import MANIFEST
+from keras_paf.exporting import export
 from keras_paf.fitting.callbacks import AveragePrecision
 from keras_paf.fitting.folder import RunFolder
 from keras_paf.fitting.loop import fit_in_folder
 from keras_paf.fitting.refining import add_refiner, try_bundled_refiner
 from keras_paf.fitting.settings import TrainOptions, TrainSettings
 from keras_paf.fitting.sizing import choose_size_and_crop
-from keras_paf.fitting.starts import compile_for, starting_model
-from keras_paf.inference.pairing import RUN_REFINER
+from keras_paf.fitting.starts import compile_for, own_model, starting_model
+from keras_paf.inference.pairing import RUN_ONNX, RUN_REFINER
 
 FEWEST_STEPS = 80  # An epoch's. A pass over a small set is too short to be worth validating.
 
@@ -34,6 +37,8 @@ def train(
     val: Sources | None = None,
     *,
     skeleton: Skeleton | PathLike | None = None,
+    model: keras.Model | None = None,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
     refine: bool = False,
     verbose: bool = True,
     **options: Unpack[TrainOptions],
@@ -47,6 +52,9 @@ def train(
         out: The run's folder.
         val: Records to validate on. By default, a seeded tenth of `records` is held out.
         skeleton: The model's skeleton. By default, that of the first records.
+        model: A network of your own to train, from `models.assemble`, in place of `network`,
+            `start` and `stages`. It is compiled anew, with the run's optimiser and schedule.
+        callbacks: Further ones for the PAF network's `fit`.
         refine: Then train a refiner, for as many steps. A finished run can be given one.
         verbose: Print the settings and the progress.
         **options: The fields of `TrainSettings`.
@@ -61,6 +69,19 @@ def train(
     """
     require_flag(refine=refine, verbose=verbose)
     settings, sets = TrainSettings(**options), open_all(records)
+    if model is not None:
+        if (
+            skeleton
+            or settings.network
+            or settings.start
+            or settings.stages
+            or settings.mixed_precision
+        ):
+            raise InputError(
+                "a model brings its own skeleton, network, start, stages and precision"
+            )
+        skeleton = models.describe(model).skeleton
+        settings = dataclasses.replace(settings, size=settings.size or models.describe(model).size)
     skeleton = sets[0].skeleton if skeleton is None else skeletons.resolve(skeleton)
     if val is None:
         parts = [part.hold_out(seed=settings.seed) for part in sets]
@@ -73,14 +94,17 @@ def train(
     recipe = {
         **vars(settings),
         "skeleton": skeleton.to_dict(),
+        "model": None if model is None else [model.name, model.count_params()],
         "records": _marks(sets),
         "val": _marks(val_sets),
     }
 
     def new_model() -> keras.Model:
-        model, rate = starting_model(skeleton, settings)
-        compile_for(model, rate, settings)
-        return model
+        start, rate = (
+            starting_model(skeleton, settings) if model is None else own_model(model, settings)
+        )
+        compile_for(start, rate, settings)
+        return start
 
     def batches(model: keras.Model, seed: int) -> tf.data.Dataset:
         crop, augment = int(settings.crop or 0), settings.augmentation
@@ -105,12 +129,23 @@ def train(
         if not folder.state["finished"]:
             logs = folder.path / "logs"
             validation = AveragePrecision(val_sets, logs / "validation")
-            fit_in_folder(folder, new_model, batches, validation, logs, settings, verbose)
+            fit_in_folder(
+                folder, new_model, batches, validation, logs, settings, verbose, callbacks
+            )
             try_bundled_refiner(folder, skeleton, val_sets, verbose)
             folder.record(finished=True)
         if refine:
             add_refiner(folder, recipe, skeleton, sets, val_sets, settings, verbose)
+        _leave_onnx(folder.path)
     return folder.path if refine and folder.state["refiner"]["in_use"] else folder.best_model
+
+
+def _leave_onnx(run: Path) -> None:
+    """For machines without TensorFlow. The run is whole without it, so a failure only warns."""
+    try:
+        export(run, run / RUN_ONNX)
+    except Exception as error:  # The converter's errors share no base.
+        warnings.warn(f"{run / RUN_ONNX} was not written: {error}", stacklevel=3)
 
 
 def preview(records: Sources, **options: Unpack[TrainOptions]) -> np.ndarray:

@@ -28,13 +28,18 @@ def starting_model(skeleton: Skeleton, settings: TrainSettings) -> tuple[keras.M
     """The model, uncompiled, and its peak learning rate."""
     source, network, stages = None, settings.network or "mobilenet_v2", settings.stages
     start = str(settings.start or ("bundled" if network == "mobilenet_v2" else "imagenet"))
-    if start == "bundled" or start.endswith(".keras"):
+    if (
+        start == "bundled"
+        or start.endswith(".keras")
+        or Path(start).is_dir()
+        or start.startswith("hf://")
+    ):
         source = open_network(None if start == "bundled" else start)
         network, stages = source.name, stages or stage_count(source)
         if settings.network not in (None, network):
             raise InputError(f"{start}: those weights are {network}'s, not {settings.network}'s")
         if network not in models.NETWORKS:
-            raise InputError(f"{start}: train a network of your own with model.fit")
+            raise InputError(f"{start}: it is a network of your own; pass it to train as model=")
     elif start not in ("imagenet", "scratch") and not Path(start).is_file():
         raise InputError(f"{start}: start is bundled, imagenet, scratch, or a file that exists")
 
@@ -49,6 +54,22 @@ def starting_model(skeleton: Skeleton, settings: TrainSettings) -> tuple[keras.M
     if source and _inherit(source, model):
         rate = REFINING_RATE
     return model, settings.learning_rate or rate
+
+
+def own_model(model: keras.Model, settings: TrainSettings) -> tuple[keras.Model, float]:
+    """As `starting_model`, for one that the user built. It takes on the run's size."""
+    scaling = scaling_layer(model)
+    refining = dataclasses.replace(scaling.description.refining, by_default=False, size=None)
+    scaling.description = dataclasses.replace(
+        scaling.description, size=int(settings.size or 0), refining=refining
+    )
+    side, stride = 4 * scaling.description.multiple, scaling.description.stride
+    if (cells := model(tf.zeros([1, side, side, 3]))[-1].shape[1]) * stride != side:
+        raise InputError(
+            f"the model's maps are at stride {side / cells:g}, and its description says {stride}"
+        )
+    has_norm = any("moving_mean" in weight.path for weight in model.weights)
+    return model, settings.learning_rate or (LEARNING_RATE if has_norm else RATE_WITHOUT_NORM)
 
 
 def compile_for(model: keras.Model, rate: float, settings: TrainSettings) -> None:

@@ -10,3 +10,5 @@ NETWORKS = {"float32": FOLDER / "network.float32.onnx", "int8": FOLDER / "networ
 PARSER = FOLDER / "parser.onnx"
 # The refiner's weights are here alone, at 8 bits. Its other forms are derived in memory.
 REFINER_PARTS = {part: FOLDER / f"{part}.onnx" for part in SECOND_PASS}
+# What chains those in an ONNX export, by whether it has a second pass.
+PIPELINES = {True: FOLDER / "pipeline.onnx", False: FOLDER / "pipeline.fast.onnx"}

@@ -10,6 +10,7 @@ import platformdirs
 
 from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import error_context
+from keras_paf.core.files import walk
 from keras_paf.inference import bundled
 from keras_paf.version import __version__
 
@@ -22,8 +23,11 @@ def folder() -> Path:
 
 def converted(model_file: Path, kind: str) -> dict[str, bytes]:
     """The ONNX graphs of a .keras file, by their names in `core.parts`. `kind` is one of those."""
-    with error_context(model_file), model_file.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
+    digest = hashlib.sha256()
+    with error_context(model_file):
+        for path in walk(model_file) if model_file.is_dir() else [model_file]:
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
     # The bundled parser changes whenever the pipeline's code does.
     digest.update(f"{__version__} {kind}".encode() + bundled.PARSER.read_bytes())
     entry = folder() / f"{digest.hexdigest()}.graphs"

@@ -14,7 +14,13 @@ from keras_paf.core.parts import NETWORK, PARSER, REFINER
 from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.inference import bundled, cache
 from keras_paf.inference.onnx_engine import OnnxEngine, OnnxRefiner
-from keras_paf.inference.pairing import Model, Refine, is_refined, require_shared_joints
+from keras_paf.inference.pairing import (
+    Model,
+    Refine,
+    is_keras_model,
+    is_refined,
+    require_shared_joints,
+)
 
 Device = Literal["cpu", "gpu"]
 Precision = Literal["float32", "int8"]
@@ -89,7 +95,8 @@ def load_refiner(
 def _with_revision(given: PathLike) -> tuple[Path, object]:
     with error_context(given):
         path = latest_version(Path(given).absolute())
-        status = path.stat()
+        weights = path / "model.weights.h5"  # Of an unzipped model, whose folder does not change.
+        status = (weights if weights.is_file() else path).stat()
     return path, (status.st_ino, status.st_mtime_ns, status.st_size)
 
 
@@ -109,9 +116,11 @@ def _load(model: Model, revision: object, device: str, precision: str | None) ->
             raise InputError(f"{model}: ONNX files run on the CPU; use the .keras file on a GPU")
         with error_context(model, Exception):  # ONNX Runtime's errors share no other base.
             return OnnxEngine(split(model))
+    if isinstance(model, Path) and model.suffix.lower() == ".tflite":
+        raise InputError(f"{model}: it is for LiteRT's interpreter; use the .keras or .onnx file")
     if device == "cpu" and model is None:
         return OnnxEngine({NETWORK: bundled.NETWORKS[str(precision)], PARSER: bundled.PARSER})
-    if device == "cpu" and isinstance(model, Path) and model.is_file():
+    if device == "cpu" and isinstance(model, Path) and is_keras_model(model):
         return OnnxEngine(cache.converted(model, NETWORK))
 
     from keras_paf.exporting.tensorflow_engine import TensorFlowEngine

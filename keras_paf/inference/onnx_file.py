@@ -13,16 +13,55 @@ from onnx import compose, helper
 
 from keras_paf.core.description import Description
 from keras_paf.core.errors import InputError, error_context
-from keras_paf.core.parts import FIRST_PASS, NETWORK, SECOND_PASS
+from keras_paf.core.parts import FIRST_PASS, FRAMING, NETWORK, REFINER, SECOND_PASS
+from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.inference.onnx_engine import DESCRIPTION_KEY
 
 PLACEHOLDER = "PyFunc"  # The op that marks where a part goes. Its token is the part's name.
+CHECKED_COUNT = "checked_count"  # The pipeline's last output: `num_people`, or else an error.
 LINK = "link:"  # Starts the names of the nodes that lead into and out of a part.
 
 
-def inline(pipeline: onnx.ModelProto, parts: Mapping[str, onnx.ModelProto]) -> onnx.ModelProto:
-    """Replace each of the pipeline's placeholders with the part that it names."""
-    for graph in list(_graphs(pipeline.graph)):
+def assemble(
+    pipeline: onnx.ModelProto, parts: Mapping[str, onnx.ModelProto], description: Description
+) -> onnx.ModelProto:
+    """The finished file, from `exporting.onnx_pipeline`'s graph, which it uses up."""
+    graph = pipeline.graph
+    limits = description.limits(refined=REFINER in parts)
+    for given, value in zip(graph.input[1:], limits, strict=True):
+        graph.initializer.append(
+            helper.make_tensor(given.name, given.type.tensor_type.elem_type, [], [value])
+        )
+    del graph.input[1:]
+    _choose_outputs(graph, description)
+    _inline(graph, parts)
+    metadata = {entry.key: entry.value for part in parts.values() for entry in part.metadata_props}
+    return _model(graph, parts[NETWORK], metadata | {DESCRIPTION_KEY: description.to_json()})
+
+
+def refiner_description(parts: Mapping[str, onnx.ModelProto]) -> RefinerDescription | None:
+    if FRAMING not in parts:
+        return None
+    (entry,) = parts[FRAMING].metadata_props
+    return RefinerDescription.from_json(entry.value)
+
+
+def _choose_outputs(graph: onnx.GraphProto, description: Description) -> None:
+    """With `max_people`, it says when it cut people off. Without, it fails as `predict` does."""
+    del graph.output[-1]
+    if description.max_people:
+        graph.node.remove(next(node for node in graph.node if node.output[0] == CHECKED_COUNT))
+        return
+    del graph.output[-1]
+    names = {"num_people": "unchecked_count", CHECKED_COUNT: "num_people"}
+    for node in graph.node:
+        for edges in (node.input, node.output):
+            edges[:] = [names.get(edge, edge) for edge in edges]
+
+
+def _inline(pipeline: onnx.GraphProto, parts: Mapping[str, onnx.ModelProto]) -> None:
+    """Replace each placeholder with the part that it names."""
+    for graph in list(_graphs(pipeline)):
         nodes = []
         for node in graph.node:
             if node.op_type != PLACEHOLDER:
@@ -37,24 +76,27 @@ def inline(pipeline: onnx.ModelProto, parts: Mapping[str, onnx.ModelProto]) -> o
             graph.value_info.extend([*part.input, *part.output])
         del graph.node[:]
         graph.node.extend(nodes)
-    metadata = [entry for part in parts.values() for entry in part.metadata_props]
-    return _model(pipeline.graph, parts[NETWORK], metadata)
 
 
 def split(path: Path) -> dict[str, bytes]:
     """The parts of an exported file, by name."""
     with error_context(path, DecodeError):
         model = onnx.load_model_from_string(path.read_bytes())
+    description_of(model)
     metadata = {entry.key: entry.value for entry in model.metadata_props}
-    if DESCRIPTION_KEY not in metadata:
-        raise InputError("it is not an ONNX file written by keras_paf.export")
-    Description.from_json(metadata[DESCRIPTION_KEY])
     return {
-        name: _model(part, model, list(model.metadata_props)).SerializeToString()
+        name: _model(part, model, metadata).SerializeToString()
         for graph in _graphs(model.graph)
         for name in (*FIRST_PASS, *SECOND_PASS)
         if (part := _part(graph, f"{name}/")).output
     }
+
+
+def description_of(model: onnx.ModelProto) -> Description:
+    for entry in model.metadata_props:
+        if entry.key == DESCRIPTION_KEY:
+            return Description.from_json(entry.value)
+    raise InputError("it is not an ONNX file written by keras_paf.export")
 
 
 def is_export(path: Path) -> bool:
@@ -86,10 +128,12 @@ def _part(graph: onnx.GraphProto, prefix: str) -> onnx.GraphProto:
     )
 
 
-def _model(graph: onnx.GraphProto, like: onnx.ModelProto, metadata: list) -> onnx.ModelProto:
+def _model(
+    graph: onnx.GraphProto, like: onnx.ModelProto, metadata: dict[str, str]
+) -> onnx.ModelProto:
     standard = [opset for opset in like.opset_import if not opset.domain]
     model = helper.make_model(graph, opset_imports=standard, ir_version=like.ir_version)
-    model.metadata_props.extend(metadata)
+    helper.set_model_props(model, metadata)
     return model
 
 

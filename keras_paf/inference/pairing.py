@@ -1,6 +1,7 @@
 """Which refiner follows which model. `predict` and `export` both ask here."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -10,6 +11,7 @@ from keras_paf.core.errors import MALFORMED, InputError, error_context
 from keras_paf.core.files import PathLike, read_json
 from keras_paf.core.joint_names import refiner_indices
 from keras_paf.core.skeleton import Skeleton
+from keras_paf.inference import hub
 
 if TYPE_CHECKING:
     import keras
@@ -19,16 +21,38 @@ Refine: TypeAlias = "bool | PathLike | keras.Model | None"
 
 # The files of a run's folder.
 RUN_MODEL, RUN_REFINER, RUN_STATE = "model.keras", "refiner.keras", "run.json"
+RUN_ONNX = "model.onnx"
 
 
-def from_run_folder(model: Model, refine: Refine) -> tuple[Model, Refine]:
-    """A run's folder stands for its model, and for its refiner unless that did not help."""
-    if not isinstance(model, str | os.PathLike) or not Path(model, RUN_MODEL).is_file():
+def resolve(model: Model, refine: Refine, onnx_will_do: bool = False) -> tuple[Model, Refine]:
+    """Fetch what is on the hub, and find the files that a run's folder stands for.
+
+    Those are its model, and its refiner unless that did not help.
+
+    Args:
+        onnx_will_do: Take the run's ONNX file if its .keras ones can't be opened here.
+    """
+    model, refine = hub.local(model), hub.local(refine)
+    if not isinstance(model, str | os.PathLike):
+        return model, refine
+    has_keras_file = Path(model, RUN_MODEL).is_file()
+    if (
+        onnx_will_do
+        and Path(model, RUN_ONNX).is_file()
+        and not (has_keras_file and find_spec("tensorflow"))
+    ):
+        return Path(model, RUN_ONNX), refine
+    if not has_keras_file:
         return model, refine
     refiner = Path(model, RUN_REFINER)
     if refiner.is_file() and (refine is True or (refine is None and _in_use(Path(model)))):
         refine = refiner
     return Path(model, RUN_MODEL), refine
+
+
+def is_keras_model(path: Path) -> bool:
+    """Whether it is a file, or the folder that `model.save(zipped=False)` writes."""
+    return path.is_file() or (path / "config.json").is_file()
 
 
 def is_refined(refine: Refine, description: Description) -> bool:

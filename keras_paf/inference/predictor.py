@@ -2,8 +2,10 @@
 
 import copy
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Real
+from pathlib import Path
 from typing import Any, TypedDict, Unpack, overload
 
 import cv2
@@ -20,7 +22,7 @@ from keras_paf.core.threads import Item, Result, map_ahead
 from keras_paf.inference import resize, second_pass
 from keras_paf.inference.engines import Device, Precision, load_engine, load_refiner
 from keras_paf.inference.onnx_engine import one_core
-from keras_paf.inference.pairing import Model, Refine, from_run_folder
+from keras_paf.inference.pairing import Model, Refine, resolve
 from keras_paf.media import images
 from keras_paf.media.images import ImageLike, Upright
 
@@ -39,11 +41,13 @@ class PredictOptions(TypedDict, total=False):
 
 
 class Predictor:
-    """A loaded model and its options. Call it on a photo or a list. Threads may share one.
+    """A loaded model and its options. Call it on a photo or a list.
+
+    Threads may share one, and it can be pickled for other processes.
 
     Args:
-        model: A .keras or .onnx file, a run's folder, a SavedModel or serving folder, or a live
-            Keras model. By default, the bundled one.
+        model: A .keras or .onnx file, a run's folder, a SavedModel or serving folder, an hf://
+            address, or a live Keras model. By default, the bundled one.
         refine: Whether a refiner looks again at each person, or which: a .keras file or a live
             model. By default, only a model that comes with one is refined. True takes the
             model's own, or else the bundled one.
@@ -74,7 +78,16 @@ class Predictor:
         precision: Precision | None = None,
     ) -> None:
         require_flag(mirror=mirror)
-        model, refine = from_run_folder(model, refine)
+        self._options: dict[str, Any] = {
+            "model": _portable(model),
+            "refine": _portable(refine),
+            "size": size,
+            "scales": scales,
+            "mirror": mirror,
+            "device": device,
+            "precision": precision,
+        }
+        model, refine = resolve(model, refine, onnx_will_do=True)
         self.engine = load_engine(model, device, precision)
         self.refiner = load_refiner(self.engine, refine, device, precision)
         self.description = self.engine.description.override(
@@ -89,6 +102,15 @@ class Predictor:
         if mirror:
             self.skeleton.require_paired_sides()
         self.mirror = mirror
+
+    def __getstate__(self) -> tuple[dict[str, Any], Description]:
+        """Another process loads the model again, so a model's file must be within its reach."""
+        return self._options, self.description
+
+    def __setstate__(self, state: tuple[dict[str, Any], Description]) -> None:
+        options, description = state
+        Predictor.__init__(self, **options)
+        self.description = description
 
     @overload
     def __call__(self, image: ImageLike) -> Poses: ...
@@ -215,6 +237,12 @@ class Predictor:
         pixels, scale = resize.fit(photo, size)
         heatmaps, pafs = self.engine.run(NETWORK, resize.pad(pixels, self.description))
         return Maps(heatmaps[0], pafs[0], scale, (photo.width, photo.height), self.description)
+
+
+def _portable(given: Refine) -> Refine:
+    """A worker may have another working folder."""
+    is_local_path = isinstance(given, str | os.PathLike) and not str(given).startswith("hf://")
+    return Path(str(given)).absolute() if is_local_path else given
 
 
 def _scaled_sizes(size: int, scales: Sequence[float]) -> list[int]:

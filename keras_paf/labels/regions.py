@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from keras_paf.core.errors import InputError
+from keras_paf.core.extras import import_extra
 from keras_paf.labels.types import FARTHEST, LabelledPhoto
 from keras_paf.media.orientation import make_upright
 
@@ -28,7 +29,7 @@ def ignore_mask(photo: LabelledPhoto) -> np.ndarray:
 
 
 def _decode_runs(rle: dict[str, Any], shape: tuple[int, ...]) -> np.ndarray:
-    from pycocotools import mask as coco_mask
+    coco_mask = import_extra("pycocotools.mask")
 
     if tuple(rle["size"]) != shape:
         raise InputError(f"a crowd's mask is {rle['size']}, but the photo is {list(shape)}")

@@ -88,6 +88,8 @@ def fold_batch_norm(model: keras.Model) -> keras.Model:
     absorbed = {norm.name for norm in norm_after.values()}
 
     def clone(layer: keras.Layer) -> keras.Layer:
+        if isinstance(layer, keras.Model):  # A backbone that was called whole is left as it is.
+            return layer
         config = float32_config(layer)
         if layer.name in norm_after:
             config["use_bias"] = True

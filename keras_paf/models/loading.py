@@ -15,7 +15,7 @@ from keras_paf.core.description import Description
 from keras_paf.core.errors import MALFORMED, InputError, error_context
 from keras_paf.core.files import PathLike
 from keras_paf.core.refiner_description import RefinerDescription
-from keras_paf.inference import bundled
+from keras_paf.inference import bundled, hub
 from keras_paf.inference.pairing import RUN_MODEL, Model
 from keras_paf.models import optimizer  # noqa: F401  Likewise.
 from keras_paf.models.layers import describe
@@ -27,7 +27,8 @@ def load_model(path: PathLike | None = None, *, compile: bool = False) -> keras.
     """Open a keras_paf model, by default the bundled one.
 
     Args:
-        path: A .keras file of a model or a refiner, or a run's folder for its model.
+        path: A .keras file or unzipped folder of a model or a refiner, a run's folder for its
+            model, or an hf:// address.
         compile: Also restore the loss and the optimiser's state, to go on training.
 
     Returns:
@@ -36,11 +37,11 @@ def load_model(path: PathLike | None = None, *, compile: bool = False) -> keras.
     Raises:
         InputError: The file is damaged, is not one of ours, or would run code.
     """
-    path = bundled.KERAS_MODEL if path is None else path
+    path = bundled.KERAS_MODEL if path is None else hub.local(path)
     if Path(path, RUN_MODEL).is_file():
         path = Path(path, RUN_MODEL)
     with error_context(path, zipfile.BadZipFile, *MALFORMED):
-        if not str(path).endswith(".keras"):
+        if not str(path).endswith(".keras") and not Path(path, "config.json").is_file():
             raise InputError("a .keras file is needed here")
         _check_layers(path)
         return keras.saving.load_model(path, compile=compile, safe_mode=True)
@@ -82,7 +83,11 @@ def _check_layers(path: PathLike) -> None:
             descriptions.append(RefinerDescription.from_json(entry["config"]["description"]))
         return entry
 
-    with zipfile.ZipFile(path) as archive:
-        json.loads(archive.read("config.json"), object_hook=check)
+    if Path(path).is_dir():
+        config = Path(path, "config.json").read_bytes()
+    else:
+        with zipfile.ZipFile(path) as archive:
+            config = archive.read("config.json")
+    json.loads(config, object_hook=check)
     if not descriptions:
         raise InputError("it is a Keras model, but not one built by keras_paf.models")

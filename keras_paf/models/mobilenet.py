@@ -44,7 +44,7 @@ def mobilenet_v2(
     backbone_weights = None if weights == "coco" else weights
     description = Description(skeletons.resolve(skeleton), size, multiple=32)
     model = assemble(
-        "mobilenet_v2", description, lambda x: _backbone(x, backbone_weights), _stage, stages
+        "mobilenet_v2", description, lambda x: _backbone(x, backbone_weights), light_stage, stages
     )
     for layer in model.layers:
         if isinstance(layer, layers.BatchNormalization):
@@ -71,7 +71,8 @@ def _backbone(pixels: KerasTensor, weights: PathLike | None) -> KerasTensor:
     return _blocks(_merge("neck8_merge", x, *fine), "neck8_block", count=1, grow=2)
 
 
-def _stage(seen: KerasTensor, number: int) -> list[KerasTensor]:
+def light_stage(seen: KerasTensor, number: int) -> list[KerasTensor]:
+    """A shared depthwise trunk, for `assemble`. The description's `multiple` must be 16 or 32."""
     name = f"stage{number}"
     x = _conv(seen, f"{name}_mix", WIDTH)
     context = _depthwise(x, f"{name}_down", kernel=3, stride=2)

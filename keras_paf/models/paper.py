@@ -8,7 +8,7 @@ from keras_paf.core.description import DEFAULT_SIZE, Description
 from keras_paf.core.files import PathLike
 from keras_paf.core.outputs import BRANCHES
 from keras_paf.core.skeleton import Skeleton
-from keras_paf.models.stages import assemble, backbone_features
+from keras_paf.models.stages import Backbone, assemble, backbone_features
 
 # What both backbones' ImageNet weights expect: BGR, less the mean colour, unscaled.
 IMAGENET_SCALING = {"pixel_mean": (123.68, 116.779, 103.939), "pixel_scale": 1.0, "bgr": True}
@@ -25,6 +25,7 @@ def vgg19(
     *,
     size: int = DEFAULT_SIZE,
     background: bool = True,
+    backbone: Backbone | None = None,
 ) -> keras.Model:
     """The paper's network.
 
@@ -35,11 +36,16 @@ def vgg19(
             the same weights, or None for random ones.
         size: The long side at which `predict` will show photos to this model.
         background: Whether the heatmaps end with a channel for "no joint".
+        backbone: One to use in place of VGG-19's layers, from pixels of -1 to 1 to features at
+            stride 8. `weights` is then not used.
 
     Returns:
         A model from RGB pixels (batch, height, width, 3), 0 to 255, to each stage's heatmaps
         (batch, rows, columns, joints) and fields (batch, rows, columns, 2 * limbs).
     """
+    if backbone is not None:
+        description = _description(skeleton, None, size, background)
+        return assemble("paper", description, lambda x: _reduce(backbone(x)), paper_stage, stages)
     return vgg19_from(_description(skeleton, weights, size, background), stages, weights)
 
 
@@ -49,7 +55,7 @@ def vgg19_from(description: Description, stages: int, weights: PathLike | None) 
         # With no batch norm, ImageNet's VGG-19 gives features in the hundreds.
         return _reduce(features, gain=1 if weights is None else 1 / 256)
 
-    return assemble("vgg19", description, backbone, _stage, stages)
+    return assemble("vgg19", description, backbone, paper_stage, stages)
 
 
 def resnet50(
@@ -62,7 +68,7 @@ def resnet50(
 ) -> keras.Model:
     """The paper's stages on ResNet-50's layers down to stride 8.
 
-    Its arguments and its result are those of `vgg19`.
+    Its arguments and its result are those of `vgg19`, but for `backbone`.
     """
 
     def backbone(pixels: KerasTensor) -> KerasTensor:
@@ -71,7 +77,7 @@ def resnet50(
         )
 
     description = _description(skeleton, weights, size, background)
-    return assemble("resnet50", description, backbone, _stage, stages)
+    return assemble("resnet50", description, backbone, paper_stage, stages)
 
 
 def _description(
@@ -92,7 +98,8 @@ def _reduce(features: KerasTensor, gain: float = 1) -> KerasTensor:
     return _conv(_conv(features, "features_conv1", 256, 3, gain), "features_conv2", 128, 3)
 
 
-def _stage(seen: KerasTensor, number: int) -> list[KerasTensor]:
+def paper_stage(seen: KerasTensor, number: int) -> list[KerasTensor]:
+    """The paper's two branches of plain convolutions, for `assemble`."""
     hidden = []
     for branch in BRANCHES:
         x = seen

@@ -14,6 +14,7 @@ from keras_paf.core.errors import MALFORMED, InputError, error_context
 from keras_paf.core.files import PathLike
 from keras_paf.core.overwriting import protect_inputs, require_replaceable
 from keras_paf.core.parser_config import ParserConfig
+from keras_paf.inference import hub
 from keras_paf.models.loading import save_model
 from keras_paf.models.paper import FIRST_STAGE, LATER_STAGE, vgg19_from
 
@@ -40,7 +41,8 @@ def convert(path: PathLike, out: PathLike | None = None, overwrite: bool = False
     """Read the weights published in 2017 into `vgg19`.
 
     Args:
-        path: body_pose_model.pth, which needs PyTorch, or the Keras port's model.h5.
+        path: body_pose_model.pth, which needs PyTorch, or the Keras port's model.h5. It may be
+            an hf:// address.
         out: A .keras file to save the model to.
         overwrite: Replace `out` if it exists.
 
@@ -50,6 +52,7 @@ def convert(path: PathLike, out: PathLike | None = None, overwrite: bool = False
     Raises:
         InputError: The file is damaged, or lacks a layer of that model.
     """
+    path = hub.local(path)
     protect_inputs([path], [out])
     require_replaceable(out, None, overwrite)  # It may have been trained further.
     if out is not None and not str(out).endswith(".keras"):
@@ -115,7 +118,7 @@ def _read_torch(path: PathLike) -> Tensors:
             import torch
         except ImportError:
             raise InputError(
-                "it is not HDF5, and reading .pth files needs PyTorch: pip install torch"
+                'it is not HDF5, and reading .pth files needs PyTorch: pip install ".[torch]"'
             ) from None
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)

@@ -18,7 +18,19 @@ Stage = Callable[[KerasTensor, int], list[KerasTensor]]
 def assemble(
     name: str, description: Description, backbone: Backbone, stage: Stage, stages: int
 ) -> keras.Model:
-    """A model with the outputs stage1_heatmaps, stage1_pafs, stage2_heatmaps and so on."""
+    """Build a PAF network from a backbone and stages, adding the pixel scaling and the heads.
+
+    Args:
+        name: The model's.
+        description: Its skeleton, stride, pixel scaling and size.
+        backbone: From scaled pixels (batch, height, width, 3) to features at the stride.
+        stage: From a stage's input and its number, from 1, to the last hidden layer of the
+            heatmaps' branch and of the fields'. `paper_stage` and `light_stage` are two.
+        stages: How many times the maps are refined.
+
+    Returns:
+        A model with the outputs stage1_heatmaps, stage1_pafs, stage2_heatmaps and so on.
+    """
     require_count(stages=stages)
     pixels = keras.Input((None, None, 3), name="pixels")
     features = backbone(ScalePixels(description, name="scale_pixels")(pixels))

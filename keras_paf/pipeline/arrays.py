@@ -12,3 +12,8 @@ pad = tf.pad
 sum = tf.reduce_sum
 take = tf.gather
 where = tf.where
+
+
+def slices(values: tf.Tensor, count: int, axis: int) -> list[tf.Tensor]:
+    """`tf.unstack`, which LiteRT has neither for 64-bit integers nor for empty tensors."""
+    return [tf.gather(values, at, axis=axis) for at in range(count)]

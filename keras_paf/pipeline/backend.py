@@ -1,5 +1,6 @@
-"""Importing this checks that Keras runs on TensorFlow. Whatever needs Keras imports it first."""
+"""Importing this checks that Keras is there, on TensorFlow. What needs them imports it first."""
 
+import importlib.util
 import os
 
 from keras_paf.core.errors import InputError
@@ -13,6 +14,11 @@ def _require_tensorflow(backend: str) -> None:
         )
 
 
+if not all(map(importlib.util.find_spec, ("keras", "tensorflow"))):
+    raise InputError(
+        "this needs TensorFlow, which the small install lacks; in the clone of keras_paf, run "
+        "pip install . or else use a model's .onnx file"
+    )
 # First without Keras, which would fail on a backend that is not installed.
 _require_tensorflow(os.environ.get("KERAS_BACKEND") or "tensorflow")
 

@@ -6,34 +6,24 @@ Resize, network, parse, then the second pass if there is a refiner, and select.
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import tensorflow as tf
 
 from keras_paf.core import grid
-from keras_paf.core.description import Description
+from keras_paf.core.description import Description, Limits
 from keras_paf.core.joint_names import refiner_indices
 from keras_paf.core.keypoints import boxes_around, select
-from keras_paf.core.outputs import MapPair
+from keras_paf.core.outputs import MapPair, People
 from keras_paf.core.parts import DECODING, FRAMING, MERGING, NETWORK, PARSER, REFINER, Framing, Look
 from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.pipeline import arrays, crop, resize
 
 PIXELS = tf.TensorSpec([None, None, None, 3], tf.uint8, name="pixels")
+ONE_PHOTO = tf.TensorSpec([1, None, None, 3], tf.uint8, name="pixels")
 PEOPLE_AT_ONCE = 2
 
 # The functions of `core.parts`, by name.
 Parts = Mapping[str, Callable]
-
-
-class People(NamedTuple):
-    """What every export returns for a photo, under these names."""
-
-    keypoints: tf.Tensor  # (people, joints, 3)
-    scores: tf.Tensor  # (people,)
-    boxes: tf.Tensor  # (people, 4)
-    num_people: tf.Tensor
-    cut_off: tf.Tensor  # 1 if there were more people than are reported.
 
 
 @dataclass(frozen=True)
@@ -43,6 +33,11 @@ class Pipeline:
     parts: Parts
     description: Description
     refiner: RefinerDescription | None = None
+    given_limits: Limits | None = None  # Tensors, in place of the description's numbers.
+
+    @property
+    def limits(self) -> Limits:
+        return self.given_limits or self.description.limits(refined=self.refiner is not None)
 
     @property
     def first_pass(self) -> Description:
@@ -55,7 +50,7 @@ class Pipeline:
 
     def find_maps(self, pixels: tf.Tensor, image_size: tf.Tensor) -> tuple[MapPair, tf.Tensor]:
         """A photo's maps as a batch of one, and how many photo pixels a network pixel spans."""
-        fitted, scale = resize.fit(pixels, image_size, self.first_pass.size)
+        fitted, scale = resize.fit(pixels, image_size, self.limits.size)
         return MapPair(*self.parts[NETWORK](resize.pad(fitted, self.description))), scale
 
     def find_people(self, pixels: tf.Tensor, image_size: tf.Tensor) -> People:
@@ -72,19 +67,18 @@ class Pipeline:
             tf.constant(first_pass.parser, tf.float32),
         )
         keypoints, scores, overfull = self.parts[PARSER](*maps, scale, image_size, config)
-        keypoints, scores, cut = select(
-            keypoints, scores, first_pass.min_score, first_pass.people_limit, arrays
-        )
         if self.refiner:
+            keypoints, scores, _ = select(
+                keypoints, scores, first_pass.min_score, first_pass.people_limit, arrays
+            )
             looks = self._look_at_each(pixels, image_size, keypoints, self.refiner)
             indices = refiner_indices(description.skeleton.names, self.refiner.skeleton.names)
             keypoints, scores = self.parts[MERGING](
                 keypoints, scores, looks, looks, *map(tf.constant, indices), image_size
             )
             keypoints = tf.ensure_shape(keypoints, [None, len(description.skeleton), 3])
-            keypoints, scores, cut = select(
-                keypoints, scores, description.refining.min_score, description.people_limit, arrays
-            )
+        _, min_score, max_people = self.limits
+        keypoints, scores, cut = select(keypoints, scores, min_score, max_people, arrays)
         boxes, cut_off = boxes_around(keypoints, arrays), tf.cast(cut | overfull, tf.int32)
         return People(keypoints, scores, boxes, tf.size(scores), cut_off)
 

@@ -1,3 +1,5 @@
+import multiprocessing
+import pickle
 import shutil
 import subprocess
 import sys
@@ -215,3 +217,12 @@ def test_a_crowd_is_reported_whole_or_refused():
     with pytest.raises(InputError, match="more than 500 people"):
         predictor.parse(crowd_maps(predictor, 26, 20))
     assert len(Predictor(refine=False, max_people=5).parse(crowd_maps(predictor, 26, 20))) == 5
+
+
+@pytest.mark.slow
+def test_a_predictor_goes_to_other_processes(photo):
+    predictor = Predictor(refine=False, max_people=2)
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        (poses,) = pool.map(predictor, [photo])
+    assert np.array_equal(poses.keypoints, predictor(photo).keypoints)
+    assert len(pickle.dumps(predictor)) < 20_000

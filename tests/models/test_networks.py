@@ -2,9 +2,10 @@ import keras
 import numpy as np
 import pytest
 
-from keras_paf import InputError, Skeleton, load_model, models, skeletons
+from keras_paf import InputError, Predictor, Skeleton, load_model, models, skeletons
+from keras_paf.core.registration import CLASSES
 from keras_paf.models.freezing import frozen_network
-from tests.helpers import python, tiny_network
+from tests.helpers import ROOT, python, tiny_network
 
 BEE = Skeleton(["tail", "thorax", "head"], [(0, 1), (1, 2)])
 
@@ -81,3 +82,33 @@ def test_folding_changes_nothing(bundled_model, photo):
         "Rsqrt",
         "ReadVariableOp",
     }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "imports", ["keras, keras_paf", "keras_paf, keras", "keras_paf, tensorflow, keras"]
+)
+def test_keras_opens_our_files_in_either_order_of_imports(imports):
+    code = f"import sys, {imports}; print(keras.saving.load_model(sys.argv[1]).optimizer.iterations.numpy())"
+    assert python(code, ROOT / "tests/stored/format_1/checkpoint.keras") == "30\n"
+
+
+def test_every_registered_class_has_a_stand_in():
+    registered = {
+        (kind.__module__, kind.__name__)
+        for name, kind in keras.saving.get_custom_objects().items()
+        if name.startswith("keras_paf>")
+    }
+    assert registered == {
+        (f"keras_paf.{module}", name) for module, names in CLASSES.items() for name in names.split()
+    }
+
+
+@pytest.mark.slow
+def test_a_model_saved_unzipped_opens(tmp_path, photo):
+    model = tiny_network(BEE)
+    model.save(tmp_path / "bee", zipped=False)
+    assert models.describe(load_model(tmp_path / "bee")).skeleton == BEE
+    assert np.allclose(
+        Predictor(tmp_path / "bee").maps(photo).pafs, Predictor(model).maps(photo).pafs, atol=1e-5
+    )

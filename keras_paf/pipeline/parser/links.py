@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from keras_paf.core.parser_config import ParserConfig
 from keras_paf.core.skeleton import Skeleton
+from keras_paf.pipeline.arrays import slices
 from keras_paf.pipeline.parser.limits import LIMB_SAMPLES, SAMPLE_FLOOR, TOO_LARGE
 from keras_paf.pipeline.parser.peaks import Peaks
 
@@ -24,7 +25,7 @@ class Links(NamedTuple):
 def find_links(pafs: tf.Tensor, peaks: Peaks, skeleton: Skeleton, config: ParserConfig) -> Links:
     """Score every pair of peaks that a limb could join, on pafs (height, width, 2 * limbs)."""
     limb, ends = _pairs(peaks, skeleton)
-    x, y = (tf.gather(tf.reshape(axis, [-1]), ends) for axis in tf.unstack(peaks.xy, 2, axis=2))
+    x, y = (tf.gather(tf.reshape(axis, [-1]), ends) for axis in slices(peaks.xy, 2, axis=2))
 
     # In a crowd most pairs are between strangers. One sample rules out nearly all of those.
     middle, length = _projections(pafs, limb, x, y, MIDDLE)
@@ -40,7 +41,7 @@ def find_links(pafs: tf.Tensor, peaks: Peaks, skeleton: Skeleton, config: Parser
 
     kept = _true_rows(score > config.link_floor)
     ends, score = tf.gather(ends, kept), tf.gather(score, kept)
-    first, second = tf.unstack(tf.gather(tf.reshape(peaks.scores, [-1]), ends), 2, axis=1)
+    first, second = slices(tf.gather(tf.reshape(peaks.scores, [-1]), ends), 2, axis=1)
     order = best_first(score * (first * second) ** config.peak_power)
     return Links(tf.gather(ends, order), tf.minimum(tf.gather(score, order), 1))
 
@@ -56,8 +57,8 @@ def _true_rows(mask: tf.Tensor) -> tf.Tensor:
 def _pairs(peaks: Peaks, skeleton: Skeleton) -> tuple[tf.Tensor, tf.Tensor]:
     """Every candidate's limb (pairs,) and its two peaks (pairs, 2)."""
     starts, ends = (tf.gather(peaks.scores > 0, joints) for joints in skeleton.limb_ends.T)
-    limb, slots = tf.split(tf.where(starts[:, :, None] & ends[:, None, :]), [1, 2], axis=1)
-    limb = tf.squeeze(limb, 1)
+    pairs = tf.where(starts[:, :, None] & ends[:, None, :])
+    limb, slots = tf.gather(pairs, 0, axis=1), tf.gather(pairs, [1, 2], axis=1)
     first_peaks = skeleton.limb_ends * tf.shape(peaks.scores, tf.int64)[1]
     return limb, tf.gather(first_peaks, limb) + slots
 
@@ -69,15 +70,15 @@ def _projections(
 
     `x` and `y` are (pairs, 2). Samples take the nearest cell: blending four gains no AP.
     """
-    (x0, x1), (y0, y1) = tf.unstack(x, 2, axis=1), tf.unstack(y, 2, axis=1)
+    (x0, x1), (y0, y1) = slices(x, 2, axis=1), slices(y, 2, axis=1)
     dx, dy = x1 - x0, y1 - y0
     length = tf.sqrt(dx * dx + dy * dy)
-    height, width = tf.unstack(tf.shape(pafs, tf.int64)[:2], 2)
+    height, width = slices(tf.shape(pafs, tf.int64), 2, axis=0)
 
     def nearest(start: tf.Tensor, step: tf.Tensor, side: tf.Tensor) -> tf.Tensor:
         return tf.minimum(tf.cast(start + 0.5 + step * fractions[:, None], tf.int64), side - 1)
 
     cell = nearest(y0, dy, height) * width + nearest(x0, dx, width)
     vectors = tf.gather(tf.reshape(pafs, [-1, 2]), cell * (pafs.shape[-1] // 2) + limb)
-    field_x, field_y = tf.unstack(vectors, 2, axis=2)
+    field_x, field_y = slices(vectors, 2, axis=2)
     return (field_x * dx + field_y * dy) / tf.maximum(length, 1e-6), length

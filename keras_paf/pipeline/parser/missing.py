@@ -5,6 +5,7 @@ import tensorflow as tf
 
 from keras_paf.core.parser_config import ParserConfig
 from keras_paf.core.skeleton import Skeleton
+from keras_paf.pipeline.arrays import slices
 from keras_paf.pipeline.parser.peaks import Peaks
 
 GUESS_FALLOFF = 8.0  # A found joint counts this many times less for each limb in between.
@@ -32,7 +33,7 @@ def place_missing(
 
     from_centre = tf.reduce_sum(tf.square(xy - _weighted_mean(found, xy)), axis=2, keepdims=True)
     reach = config.reach * (_weighted_mean(found, from_centre) + LEAST_VARIANCE)
-    (x, y), (guess_x, guess_y) = tf.unstack(peaks.xy, 2, axis=2), tf.split(guess, 2, axis=2)
+    (x, y), (guess_x, guess_y) = slices(peaks.xy, 2, axis=2), tf.split(guess, 2, axis=2)
     away = (tf.square(x - guess_x) + tf.square(y - guess_y)) / reach
     pull = peaks.scores * tf.exp(-away - config.taken_cost * taken)  # (people, joints, slots)
     first_peaks = np.arange(len(skeleton)) * tf.shape(peaks.scores, tf.int64)[1]

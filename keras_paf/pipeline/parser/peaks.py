@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from keras_paf.pipeline.arrays import slices
 from keras_paf.pipeline.parser.limits import CLEAR_PEAK, MAX_PEAKS, TOO_LARGE
 
 # A cell's 3x3 neighbourhood in reading order, as (row, column) steps.
@@ -28,7 +29,7 @@ def find_peaks(heatmaps: tf.Tensor, joints: int, floor: float) -> Peaks:
     """The 3x3 maxima of heatmaps (height, width, channels), placed within their cells."""
     highest = tf.nn.max_pool2d(heatmaps[None], 3, 1, "SAME")
     cells = tf.where(heatmaps >= tf.maximum(tf.squeeze(highest, 0), floor))
-    position, joint = tf.split(cells, [2, 1], axis=1)
+    position, joint = tf.gather(cells, [0, 1], axis=1), tf.gather(cells, [2], axis=1)
 
     last = tf.shape(heatmaps, tf.int64)[:2] - 1
     wanted = position[:, None] + STEPS
@@ -67,7 +68,7 @@ def is_overfull(peaks: Peaks) -> tf.Tensor:
 
 def _values_at(heatmaps: tf.Tensor, cells: tf.Tensor, joint: tf.Tensor) -> tf.Tensor:
     """Each peak's own map at cells (peaks, count, 2), given as row and column."""
-    row, column = tf.unstack(cells, num=2, axis=2)
+    row, column = slices(cells, 2, axis=2)
     cell = row * tf.shape(heatmaps, tf.int64)[1] + column
     return tf.gather(tf.reshape(heatmaps, [-1]), cell * heatmaps.shape[-1] + joint)
 
@@ -75,7 +76,7 @@ def _values_at(heatmaps: tf.Tensor, cells: tf.Tensor, joint: tf.Tensor) -> tf.Te
 def _fit_parabolas(lines: tf.Tensor, inwards: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """The offset and gain of a parabola's top through the logarithm: exact for a Gaussian."""
     logs = tf.math.log(tf.maximum(lines, LOG_FLOOR))
-    before, middle, after = tf.unstack(tf.reshape(logs, [-1, 2, 3]), 3, axis=2)
+    before, middle, after = slices(tf.reshape(logs, [-1, 2, 3]), 3, axis=2)
     curvature = 2 * middle - before - after
     slope = (after - before) / 2 + curvature * inwards  # At the peak's own cell.
     offset = tf.minimum(tf.maximum(slope / tf.maximum(curvature, 1e-6), -0.5), 0.5)

@@ -8,6 +8,7 @@ from keras_paf.core import grid
 from keras_paf.core.description import Description
 from keras_paf.core.parser_config import ParserConfig
 from keras_paf.core.skeleton import Skeleton
+from keras_paf.pipeline.arrays import slices
 from keras_paf.pipeline.parser.grouping import group_peaks
 from keras_paf.pipeline.parser.links import Links, best_first, find_links
 from keras_paf.pipeline.parser.missing import place_missing
@@ -82,7 +83,7 @@ def assemble_people(
     def total_by_group(groups: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
         return tf.tensor_scatter_nd_add(tf.zeros(tf.shape(group)), groups[:, None], values)
 
-    start, end = tf.unstack(tf.gather(group, links.ends), 2, axis=1)
+    start, end = slices(tf.gather(group, links.ends), 2, axis=1)
     # The root mean square over all limbs ranks people better than any use of the peaks' heights.
     within = tf.where(start == end, tf.square(links.scores), 0.0)
     scores = tf.sqrt(total_by_group(start, within) / len(skeleton.limbs))
@@ -92,7 +93,8 @@ def assemble_people(
     people = tf.gather(people, best_first(tf.gather(scores, people)))
 
     # (joints, people, slots): which peak of each joint is whose.
-    members = tf.reshape(group, [len(skeleton), 1, -1]) == people[:, None]
+    # One spare person is dropped at the end, since LiteRT can't multiply empty matrices.
+    members = tf.reshape(group, [len(skeleton), 1, -1]) == tf.pad(people, [[0, 1]])[:, None]
     table = tf.concat([peaks.xy, peaks.scores[:, :, None]], axis=2)
     found = tf.transpose(tf.cast(members, tf.float32) @ table, [1, 0, 2])
     xy, joint_scores = tf.split(found, [2, 1], axis=2)
@@ -100,4 +102,4 @@ def assemble_people(
     xy = place_missing(xy, joint_scores, peaks, taken, skeleton, config)
     joint_scores = tf.squeeze(joint_scores, 2)
     sure = joint_scores >= config.joint_floor * tf.reduce_max(joint_scores, 1, keepdims=True)
-    return xy, joint_scores * tf.cast(sure, tf.float32), tf.gather(scores, people)
+    return xy[:-1], (joint_scores * tf.cast(sure, tf.float32))[:-1], tf.gather(scores, people)

@@ -6,6 +6,7 @@ import tensorflow as tf
 from keras_paf.core.keypoints import boxes_around
 from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.pipeline import arrays
+from keras_paf.pipeline.arrays import slices
 from keras_paf.pipeline.parser.links import best_first
 from keras_paf.pipeline.second_pass.limbs import keep_limbs_whole
 from keras_paf.pipeline.second_pass.oks import oks_nearness
@@ -122,7 +123,7 @@ def _survive_nms(
     xy: tf.Tensor, confidence: tf.Tensor, areas: tf.Tensor, sigmas: np.ndarray
 ) -> tf.Tensor:
     """Who does not repeat a better person. Two halves of one body come back as two whole ones."""
-    x, y = tf.unstack(xy, 2, axis=2)
+    x, y = slices(xy, 2, axis=2)
     squares = tf.square(tf.expand_dims(x, 1) - x) + tf.square(tf.expand_dims(y, 1) - y)
     # By the larger of two areas, a face found on its own repeats the body that it belongs to.
     larger = tf.maximum(tf.expand_dims(areas, 1), areas)

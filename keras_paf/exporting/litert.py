@@ -1,0 +1,42 @@
+"""Writes the LiteRT file: builtin ops only, with the ONNX file's input and outputs."""
+
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.lite.python import schema_py_generated as schema
+from tensorflow.lite.tools import flatbuffer_utils
+
+from keras_paf.core.atomic import atomic
+from keras_paf.inference.onnx_engine import DESCRIPTION_KEY
+from keras_paf.pipeline import resize
+from keras_paf.pipeline.chain import ONE_PHOTO, Pipeline
+
+
+def write(out: Path, pipeline: Pipeline, precision: str) -> Path:
+    @tf.function(input_signature=[ONE_PHOTO], autograph=False)
+    def whole(pixels: tf.Tensor) -> dict[str, tf.Tensor]:
+        photo = tf.squeeze(pixels, 0)
+        people = pipeline.find_people(photo, resize.size_of(photo))
+        return {name: tf.expand_dims(output, 0) for name, output in people._asdict().items()}
+
+    holder = tf.Module()
+    holder.whole = whole
+    converter = tf.lite.TFLiteConverter.from_concrete_functions(
+        [whole.get_concrete_function()], holder
+    )
+    if precision == "int8":  # Of the weights. Activations are scaled as they come.
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    model = flatbuffer_utils.convert_bytearray_to_object(converter.convert())
+    _add_metadata(model, DESCRIPTION_KEY, pipeline.description.to_json())
+    with atomic(out) as scratch:
+        scratch.write_bytes(flatbuffer_utils.convert_object_to_bytearray(model))
+    return out
+
+
+def _add_metadata(model: schema.ModelT, name: str, text: str) -> None:
+    buffer, entry = schema.BufferT(), schema.MetadataT()
+    buffer.data = np.frombuffer(text.encode(), np.uint8)
+    entry.name, entry.buffer = name, len(model.buffers)
+    model.buffers.append(buffer)
+    model.metadata = [*(model.metadata or []), entry]

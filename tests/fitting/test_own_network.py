@@ -1,0 +1,58 @@
+import json
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from keras import layers
+
+import keras_paf
+from keras_paf import Description, InputError, Predictor, models
+
+pytestmark = pytest.mark.slow
+
+
+def own_network(skeleton, stride=8):
+    nested = keras.Sequential(
+        [
+            layers.Conv2D(8, 8, stride, "same"),
+            layers.BatchNormalization(),
+            layers.Activation("swish"),
+        ]
+    )
+    return models.assemble("mine", Description(skeleton, size=128), nested, lambda x, _: [x, x], 1)
+
+
+def test_it_goes_through_train_predict_and_every_export(arrows, tmp_path):
+    seen, run, photo = [], tmp_path / "run", next(arrows.photos())[1]
+
+    def stop_once(epoch, logs):
+        seen.append((epoch, "val_AP" in logs))
+        if len(seen) == 2:
+            raise KeyboardInterrupt
+
+    def train():
+        callbacks = [keras.callbacks.LambdaCallback(on_epoch_end=stop_once)]
+        model = own_network(arrows.skeleton)
+        return keras_paf.train(
+            arrows, run, model=model, callbacks=callbacks, crop=64, epochs=2, steps_per_epoch=2
+        )
+
+    with pytest.raises(KeyboardInterrupt):
+        train()
+    expected = Predictor(keras_paf.load_model(train())).maps(photo).pafs
+    assert seen == [(0, True), (1, True), (1, True)]
+    assert len(json.loads((run / "run.json").read_text())["history"]) == 2
+    for exported in (run / "model.onnx", keras_paf.export(run, tmp_path / "serving")):
+        assert np.allclose(Predictor(exported).maps(photo).pafs, expected, atol=1e-5)
+    assert b"TFL3" in keras_paf.export(run, tmp_path / "a.tflite").read_bytes()[:8]
+
+
+def test_a_backbone_at_another_stride_is_refused(arrows, tmp_path):
+    with pytest.raises(InputError, match="at stride 4"):
+        keras_paf.train(arrows, tmp_path, model=own_network(arrows.skeleton, stride=4))
+
+
+def test_the_papers_stages_take_another_backbone(arrows):
+    model = models.vgg19(arrows.skeleton, 1, backbone=layers.Conv2D(8, 8, 8))
+    assert model(tf.zeros([1, 32, 48, 3]))[1].shape == (1, 4, 6, 4)
