@@ -24,7 +24,9 @@ PACKAGES = [
     "onnxslim",
     "onnxruntime",
     "platformdirs",
-    "scipy",
+    "filelock",
+    "lap",
+    "av",
 ]
 QUIET = {
     "YOLO_OFFLINE": "1",

@@ -1,5 +1,7 @@
 """What works without TensorFlow. CI also runs this file in an environment that has none."""
 
+import json
+import re
 import tomllib
 
 import pytest
@@ -10,7 +12,8 @@ STORED = ROOT / "tests/stored/format_1"
 # Stands in for the small install where the whole one is present.
 HIDE = """
 import sys
-sys.modules.update(dict.fromkeys("h5py keras pycocotools tensorflow tf2onnx yaml".split()))
+sys.modules.update(dict.fromkeys("h5py keras pillow_heif pycocotools scipy tensorflow".split()))
+sys.modules.update(tf2onnx=None, yaml=None)
 from keras_paf.cli import main
 sys.stderr = sys.stdout
 """
@@ -23,14 +26,14 @@ def run(command):
 def test_its_list_is_part_of_the_packages_own():
     own = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     lines = (ROOT / "requirements-predict.txt").read_text().splitlines()
-    # NumPy's narrower range is for TensorFlow and Keras.
-    assert {line for line in lines if not line.startswith("#")} - set(own) == {"numpy>=1.26"}
+    floors = {re.split("[,;]", line)[0] for line in lines if re.match(r"[\w-]+>=", line)}
+    assert floors - set(own) == {"numpy>=1.26"}  # Its narrower range is for TensorFlow and Keras.
 
 
 def test_photos_video_and_the_bundled_export(tmp_path, photo):
     clip, exported = write_clip(tmp_path / "a.mp4", [photo] * 2), tmp_path / "a.onnx"
     assert run(f"export {exported}").endswith("\n0\n")
-    flags = f"--model {exported} --clean --draw {tmp_path}/out --angles {tmp_path}/a.csv"
+    flags = f"--model {exported} --draw {tmp_path}/out --angles {tmp_path}/a.csv"
     assert run(f"predict {SOCCER} {clip} {flags}") == "Found 9 people in 3 photos or frames.\n0\n"
 
 
@@ -52,10 +55,11 @@ def test_a_run_is_opened_by_its_onnx_file(tmp_path):
         "predict {0}/photo.png --model {0}/run/checkpoint-1.keras",
         "predict {0}/photo.png --model {0}/serving",
         "evaluate {1}/a.json {0}",
+        "predict 0 --clean",
     ],
 )
 def test_the_rest_says_what_to_install(command, tmp_path):
     (tmp_path / "a.json").write_text(
-        '[{"image": "photo.png", "joints": %s, "joints_vis": %s}]' % ([[9, 9]] * 16, [1] * 16)
+        json.dumps([{"image": "photo.png", "joints": [[9, 9]] * 16, "joints_vis": [1] * 16}])
     )
     assert "pip install ." in run(command.format(STORED, tmp_path))

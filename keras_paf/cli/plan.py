@@ -11,6 +11,7 @@ from typing import Any
 
 from keras_paf.cli.terminal import say
 from keras_paf.core.errors import InputError, abbreviate, require_count
+from keras_paf.core.extras import import_extra
 from keras_paf.core.files import PathLike, walk
 from keras_paf.core.overwriting import is_signed_json, protect_inputs, require_replaceable
 from keras_paf.media import images
@@ -77,6 +78,8 @@ class Outputs:
                 raise InputError(f"--{kind} takes one video, since its rows can't name a file")
         if "coco" in self.tables and any(source.is_video for source in sources):
             raise InputError("--coco takes photos; pick some from a video with `keras-paf frames`")
+        if self.clean:
+            import_extra("scipy")  # Now, rather than after the whole clip.
         if self.clean and self.draw and any(source.kind == "camera" for source in sources):
             raise InputError("--clean can't draw on a camera's frames; record them first")
         require_count(line_width=self.style.get("line_width"))

@@ -11,6 +11,9 @@ from keras_paf.core.errors import InputError
 from keras_paf.core.keypoints import boxes_around, rename_joints
 from keras_paf.core.skeleton import Skeleton
 
+FILLED_SCORE = np.float32(0.001)  # Marks a filled joint in every format. No found one is this low.
+
+
 SHOWN_PEOPLE = 10
 BODY_MARGIN = 0.08  # Of the longer side of the box around the joints.
 

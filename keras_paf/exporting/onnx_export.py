@@ -9,7 +9,6 @@ from keras_paf.core.atomic import atomic
 from keras_paf.core.description import Description
 from keras_paf.core.files import PathLike
 from keras_paf.core.parts import NETWORK, PARSER, REFINER
-from keras_paf.exporting.quantize import quantize
 from keras_paf.inference import bundled, dense_weights, onnx_file
 from keras_paf.inference.pairing import Model, require_shared_joints
 from keras_paf.media.images import ImageLike
@@ -33,6 +32,8 @@ def write(
     if its_refiner := onnx_file.refiner_description(parts):
         require_shared_joints(description.skeleton, its_refiner.skeleton)
     if calibrate is not None:
+        from keras_paf.exporting.quantize import quantize
+
         parts[NETWORK] = quantize(parts[NETWORK], description, calibrate)
     if network is None and refiner is None:
         pipeline = onnx.load(bundled.PIPELINES[refined])

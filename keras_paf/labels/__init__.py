@@ -7,7 +7,7 @@ from keras_paf.labels.types import LabelledPhoto, Labels
 
 if TYPE_CHECKING:
     from keras_paf.labels.loading import load
-else:  # The readers wait for SciPy, which predicting need not.
+else:  # Predicting need not wait for the readers.
     __getattr__ = lazy_names(__name__, {"load": "labels.loading"})
 
 __all__ = ["LabelledPhoto", "Labels", "load"]

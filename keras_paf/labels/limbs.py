@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from keras_paf import skeletons
+from keras_paf.core.extras import import_extra
 from keras_paf.core.joint_names import match_names
 from keras_paf.core.skeleton import Pair
 
@@ -19,9 +19,13 @@ def connect(names: Sequence[str], limbs: list[Pair], keypoints: np.ndarray) -> l
     joined = np.zeros_like(costs)
     for a, b in limbs:
         joined[a, b] = 1
-    _, piece = connected_components(joined, directed=False)
+    _, piece = import_extra("scipy.sparse.csgraph").connected_components(joined, directed=False)
     together = piece[:, None] == piece
-    starts, ends = minimum_spanning_tree(np.where(together, 0.5, 1 + costs)).nonzero()
+    starts, ends = (
+        import_extra("scipy.sparse.csgraph")
+        .minimum_spanning_tree(np.where(together, 0.5, 1 + costs))
+        .nonzero()
+    )
     added = [sorted(limb) for limb in zip(starts.tolist(), ends.tolist(), strict=True)]
     return limbs + [(a, b) for a, b in added if not together[a, b]]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.io
 
 from keras_paf import skeletons
 from keras_paf.core.errors import MALFORMED, InputError, error_context
+from keras_paf.core.extras import import_extra
 from keras_paf.labels.types import UNKNOWN_FORMAT, Draft, Individual, LabelledPhoto
 
 MATLAB_ORIGIN = 1  # Both sets count pixels from 1.
@@ -43,8 +43,9 @@ def _mpii_person(entry: Any) -> Individual:
 
 
 def read_lsp(path: Path) -> Draft:
-    with error_context(path, scipy.io.matlab.MatReadError, NotImplementedError, zlib.error):
-        content = scipy.io.loadmat(str(path), variable_names=["joints"])
+    scipy_io = import_extra("scipy.io")
+    with error_context(path, scipy_io.matlab.MatReadError, NotImplementedError, zlib.error):
+        content = scipy_io.loadmat(str(path), variable_names=["joints"])
     if "joints" not in content:
         raise InputError(UNKNOWN_FORMAT)
     joints = np.atleast_3d(content["joints"])

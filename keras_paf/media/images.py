@@ -12,7 +12,6 @@ from typing import IO, Any, NamedTuple, TypeGuard
 
 import cv2
 import numpy as np
-import pillow_heif
 from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from keras_paf.core import grid
@@ -28,7 +27,10 @@ File = PathLike | bytes | bytearray | memoryview | IO[bytes]
 ImageLike = File | np.ndarray | Image.Image
 
 # Pillow knows more, but some of those start other programs.
-FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "HEIF"]
+FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM"]
+if importlib.util.find_spec("pillow_heif"):  # The small install lacks it.
+    importlib.import_module("pillow_heif").register_heif_opener()
+    FORMATS.append("HEIF")
 if importlib.util.find_spec("PIL.AvifImagePlugin"):  # From Pillow 11.3.
     FORMATS.append("AVIF")
 SUFFIXES = {
@@ -38,7 +40,6 @@ SUFFIXES = {
 }
 REDUCED_PAGE = 1  # TIFF's flag for a preview of another page.
 
-pillow_heif.register_heif_opener()
 _warnings_lock = threading.Lock()
 
 
@@ -176,6 +177,8 @@ def _open(source: File) -> Iterator[Image.Image]:
 
 def _not_an_image(source: File) -> str:
     cause = "it is not a JPEG, PNG, WebP, HEIC, BMP or TIFF image"
+    if "HEIF" not in FORMATS:
+        cause += ", or it is HEIC, which needs: pip install pillow-heif"
     is_named_as_one = Path(str(name_of(source))).suffix.lower() in SUFFIXES
     return cause if is_named_as_one else f"{cause}. For a video, use keras_paf.track"
 

@@ -1,8 +1,8 @@
 """Pairing each labelled individual with a prediction."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from keras_paf.core.assignment import best_pairs
 from keras_paf.core.poses import Poses
 from keras_paf.labels.types import Individual, LabelledPhoto
 
@@ -29,7 +29,7 @@ def match(truths: list[Individual], poses: Poses) -> tuple[np.ndarray, np.ndarra
     similarity = np.nanmean(
         np.exp(-(apart**2) / (8 * areas * poses.skeleton.oks_sigmas**2)), axis=2
     )
-    rows, people = linear_sum_assignment(similarity, maximize=True)
+    rows, people = best_pairs(similarity)
     labelled = np.array([one.keypoints[:, 2] > 0 for one in truths]).reshape(
         -1, len(poses.skeleton)
     )

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from pycocotools import mask as coco_mask
-from scipy.optimize import linear_sum_assignment
 
+from keras_paf.core.assignment import best_pairs
 from keras_paf.core.errors import InputError, require_number
 from keras_paf.core.extras import import_extra
 from keras_paf.core.files import PathLike
@@ -105,7 +105,7 @@ def _without_distractors(
     """As in TrackEval, a box that is matched to a distractor is neither right nor wrong."""
     everything = [*((box, False) for box in wanted.values()), *unscored]
     iou = _iou([box for box, _ in everything], list(given.values()))
-    pairs = zip(*linear_sum_assignment(iou * (iou >= overlap), maximize=True), strict=True)
+    pairs = zip(*best_pairs(iou * (iou >= overlap)), strict=True)
     excused = {
         column for row, column in pairs if everything[row][1] and iou[row, column] >= overlap
     }

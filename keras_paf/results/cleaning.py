@@ -5,11 +5,11 @@ from scipy.interpolate import CubicSpline
 from scipy.ndimage import maximum_filter1d, median_filter
 
 from keras_paf.core.keypoints import boxes_around
+from keras_paf.core.poses import FILLED_SCORE
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.results.smoothing import smooth_both_ways
 from keras_paf.results.swaps import find_swaps
 
-FILLED_SCORE = np.float32(0.001)  # Marks a filled joint in every format. No found one is this low.
 SPIKE = 0.06  # Of a person's size, beyond what the joint's own speed explains.
 SPIKE_WINDOW = 5
 SIZE_WINDOW = 31

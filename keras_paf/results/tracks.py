@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from keras_paf.core.errors import InputError, require_number
+from keras_paf.core.extras import import_extra
 from keras_paf.core.files import PathLike
-from keras_paf.core.poses import Poses
+from keras_paf.core.poses import FILLED_SCORE, Poses
 from keras_paf.core.skeleton import Skeleton
-from keras_paf.results import analysis, angles, cleaning
+from keras_paf.results import analysis, angles
 from keras_paf.results.angles import Triples
 from keras_paf.results.reading import read_poses
 
@@ -102,7 +103,7 @@ class Tracks:
     @property
     def filled(self) -> np.ndarray:
         """(frames, individuals, joints), true where `clean` filled a gap. Those score 0.001."""
-        return self._by_frame(self._keypoints[..., 2] == cleaning.FILLED_SCORE, False)
+        return self._by_frame(self._keypoints[..., 2] == FILLED_SCORE, False)
 
     def select(self, *ids: int) -> "Tracks":
         """The same frames with only these identities, whose arrays are smaller."""
@@ -126,6 +127,9 @@ class Tracks:
             New tracks of the same frames and identities.
         """
         require_number(max_gap=max_gap)
+        import_extra("scipy")
+        from keras_paf.results import cleaning
+
         if not len(self.ids):
             return self
         order = np.lexsort((self._frame, self._individual))

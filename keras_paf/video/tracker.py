@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from keras_paf.core.assignment import best_pairs
 from keras_paf.core.errors import InputError, require_flag, require_positive
 from keras_paf.core.poses import Poses
 from keras_paf.media.frames import DEFAULT_RATE
@@ -123,7 +123,7 @@ def _match(old: _Tracks, now: _Tracks, time: float) -> tuple[np.ndarray, np.ndar
     similarity = (closeness * shared).sum(2) / np.maximum(totals, 1e-9)
     allowed = similarity > LEAST_SIMILARITY
     freshness = np.exp(-LOST_COST * np.minimum(gap, 10))[:, None]
-    rows, people = linear_sum_assignment(similarity * freshness * allowed, maximize=True)
+    rows, people = best_pairs(similarity * freshness * allowed)
     kept = allowed[rows, people]
     return rows[kept], people[kept]
 

@@ -89,7 +89,8 @@ def test_folding_changes_nothing(bundled_model, photo):
     "imports", ["keras, keras_paf", "keras_paf, keras", "keras_paf, tensorflow, keras"]
 )
 def test_keras_opens_our_files_in_either_order_of_imports(imports):
-    code = f"import sys, {imports}; print(keras.saving.load_model(sys.argv[1]).optimizer.iterations.numpy())"
+    code = f"import sys, {imports}\nmodel = keras.saving.load_model(sys.argv[1])\n"
+    code += "print(model.optimizer.iterations.numpy())"
     assert python(code, ROOT / "tests/stored/format_1/checkpoint.keras") == "30\n"
 
 
