@@ -19,13 +19,10 @@ def connect(names: Sequence[str], limbs: list[Pair], keypoints: np.ndarray) -> l
     joined = np.zeros_like(costs)
     for a, b in limbs:
         joined[a, b] = 1
-    _, piece = import_extra("scipy.sparse.csgraph").connected_components(joined, directed=False)
+    graphs = import_extra("scipy.sparse.csgraph")
+    _, piece = graphs.connected_components(joined, directed=False)
     together = piece[:, None] == piece
-    starts, ends = (
-        import_extra("scipy.sparse.csgraph")
-        .minimum_spanning_tree(np.where(together, 0.5, 1 + costs))
-        .nonzero()
-    )
+    starts, ends = graphs.minimum_spanning_tree(np.where(together, 0.5, 1 + costs)).nonzero()
     added = [sorted(limb) for limb in zip(starts.tolist(), ends.tolist(), strict=True)]
     return limbs + [(a, b) for a, b in added if not together[a, b]]
 
