@@ -153,7 +153,13 @@ def _content(file: Any) -> bytes:
 
 def _photo_errors(name: object) -> AbstractContextManager:
     return error_context(
-        name, Image.DecompressionBombError, SyntaxError, EOFError, TypeError, RuntimeError
+        name,
+        Image.DecompressionBombError,
+        SyntaxError,
+        EOFError,
+        TypeError,
+        RuntimeError,
+        IndexError,
     )
 
 
