@@ -37,6 +37,30 @@ def three_people(width=640, height=480):
     )
 
 
+def thirty_people():
+    """Ten copies of the three, in a photo that is nearly square."""
+    tiles = np.tile(three_people(480, 320), (4, 3, 1))
+    tiles[960:, 480:] = 128
+    return tiles
+
+
+def one_person_clip(path, frames=150):
+    """H.264 in 1280x720 at 30 frames a second: one player, under a swaying camera, with grain."""
+    from keras_paf.video import open_video
+
+    photo, random = images.read(ROOT / "examples/soccer.jpg").pixels, np.random.default_rng(0)
+    photo = photo.copy()
+    photo[:, : photo.shape[1] * 2 // 3] = photo[:, -1:]
+    grain = random.integers(0, 6, (7, 720, 1280, 3), np.uint8)
+    with open_video(path) as write:
+        for number in range(frames):
+            matrix = cv2.getRotationMatrix2D((0, 0), 3 * np.sin(number / 17), 0.8)
+            matrix[:, 2] += [200 * np.sin(number / 30) - 150, 40]
+            view = cv2.warpAffine(photo, matrix, (1280, 720), borderMode=cv2.BORDER_REPLICATE)
+            write(cv2.add(view, grain[number % 7]), number / 30)
+    return path
+
+
 def race(entries, rounds=12, calls=8):
     """Each entry's median milliseconds. They take turns, so a slow spell hits all."""
     times = {name: [] for name in entries}

@@ -1,4 +1,4 @@
-"""The exports' time, size and AP against `predict`.
+"""Each export's size, time and AP, beside `predict`'s.
 
 python -m benchmarks.exports
 """
@@ -7,91 +7,80 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
 
 import keras_paf
-from benchmarks.common import coco, command, race, seconds, show, three_people
-from keras_paf import Poses
+from benchmarks.common import coco, command, race, seconds, show, thirty_people, three_people
+from keras_paf import Poses, skeletons
 from keras_paf.core.threads import CORES
 from keras_paf.inference.onnx_engine import open_session
 from keras_paf.media import images
 from keras_paf.metrics.coco import coco_scores
 
+EXPORTS = [
+    "pose",
+    "pose.onnx",
+    "int8.onnx --precision int8",
+    "fast.onnx --precision int8 --no-refine",
+    "pose.tflite",
+    "int8.tflite --precision int8",
+]
 
-def accuracy(signature, sessions):
-    val = coco()
-    paths = [photo.path for photo in val.photos]
 
-    def first_row(outputs):
-        return Poses.from_export({name: value[0] for name, value in outputs.items()}, val.skeleton)
-
-    def by_onnx(session, path):
+def opened(path):
+    """A function from one photo's pixels to `Poses`, by the format's own runtime."""
+    if path.suffix == ".onnx":
+        session = open_session(path, CORES)
         names = [output.name for output in session.get_outputs()]
-        return dict(
-            zip(names, session.run(None, {"pixels": images.read(path).pixels[None]}), strict=True)
-        )
 
-    found = {
-        "predict": keras_paf.predict(paths),
-        "predict, float32": keras_paf.predict(paths, precision="float32"),
-        "SavedModel": [
-            first_row(signature(images=tf.constant([path.read_bytes()]))) for path in paths
-        ],
-    }
-    for kind, session in sessions.items():
-        found[f"ONNX, {kind}"] = [first_row(by_onnx(session, path)) for path in paths]
+        def run(pixels):
+            return dict(zip(names, session.run(None, {"pixels": pixels}), strict=True))
+    elif path.suffix == ".tflite":
+        run = Interpreter(str(path), num_threads=CORES).get_signature_runner()
+    else:
+        served = tf.saved_model.load(str(path / "1"))
 
-    show("AP", {name: 100 * coco_scores(val, poses)["AP"] for name, poses in found.items()})
+        def run(pixels):
+            return served.signatures["pixels"](pixels=tf.constant(pixels))
+
+    def people(photo):
+        outputs = run(pixels=photo[None])
+        return Poses.from_export({name: row[0] for name, row in outputs.items()}, skeletons.COCO)
+
+    return people
 
 
-def speed(signatures, sessions):
-    photo = three_people()
+def serving_batches(path):
+    served, photo = tf.saved_model.load(str(path / "1")), three_people()
     file = tf.io.encode_jpeg(photo, quality=90)
-    entries = {
-        "predict": partial(keras_paf.predict, photo),
-        "SavedModel, one JPEG": partial(signatures["serving_default"], images=file[None]),
-        "SavedModel, one array": partial(signatures["pixels"], pixels=tf.constant(photo[None])),
-    }
-    for kind, session in sessions.items():
-        entries[f"ONNX file, {kind}"] = partial(session.run, None, {"pixels": photo[None]})
-    batches = {
-        "SavedModel, 8 JPEGs, each": partial(
-            signatures["serving_default"], images=tf.stack([file] * 8)
-        ),
-        "SavedModel, 8 arrays, each": partial(
-            signatures["pixels"], pixels=tf.constant(np.stack([photo] * 8))
-        ),
-    }
-    times = race(entries | batches, rounds=4, calls=3)
-    show(
-        "A 640x480 photo",
-        {name: ms / (8 if name in batches else 1) for name, ms in times.items()},
-        "ms",
-    )
+    signature = served.signatures["serving_default"]
+    calls = {count: partial(signature, images=tf.stack([file] * count)) for count in (1, 8)}
+    return {f"in a batch of {count}": ms / count for count, ms in race(calls, 2, 3).items()}
 
 
 def main(scratch):
-    model = keras_paf.load_model()
-    outs = {"SavedModel": scratch / "pose", "ONNX": scratch / "plain.onnx"}
-    times = {name: seconds(partial(command, "export", out)) for name, out in outs.items()}
-    photos = [photo.path for photo in coco("train").photos]
-    times["ONNX, calibrated, from Python"] = seconds(
-        lambda: keras_paf.export(model, scratch / "calibrated.onnx", calibrate=photos)
-    )
-    show("keras-paf export", times, "s")
-    sizes = {
-        name: sum(p.stat().st_size for p in [out, *out.rglob("*")] if p.is_file())
-        for name, out in outs.items()
-    }
-    show("Size", {name: size / 1e6 for name, size in sizes.items()}, "MB")
-
-    served = tf.saved_model.load(str(scratch / "pose/1"))
-    sessions = {
-        kind: open_session(scratch / f"{kind}.onnx", CORES) for kind in ("plain", "calibrated")
-    }
-    speed(served.signatures, sessions)
-    accuracy(served.signatures["serving_default"], sessions)
+    runs, made = {"predict": keras_paf.Predictor()}, {"predict": "| "}
+    for line in EXPORTS:
+        name, *flags = line.split()
+        path = scratch / name
+        took = seconds(partial(command, "export", path, *flags))
+        size = sum(one.stat().st_size for one in [path, *path.rglob("*")] if one.is_file())
+        runs[line], made[line] = opened(path), f"{took:.0f} | {size / 1e6:.0f}"
+    photos = three_people(), three_people(2024, 1518), thirty_people()
+    times = [
+        race({name: partial(run, photo) for name, run in runs.items()}, rounds=2, calls=3)
+        for photo in photos
+    ]
+    val = coco()
+    pixels = [images.read(photo.path).pixels for photo in val.photos]
+    print("| Export | s to write | MB | ms: 3 people | 10 times the pixels | 30 people | AP |")
+    for name, run in runs.items():
+        ap = 100 * coco_scores(val, list(map(run, pixels)))["AP"]
+        cells = [name, made[name], *(f"{one[name]:.0f}" for one in times), f"{ap:.1f}"]
+        print("|", " | ".join(cells), "|", flush=True)
+    print("People found among the thirty:", [len(run(photos[2])) for run in runs.values()])
+    show("The SavedModel, for each JPEG", serving_batches(scratch / "pose"), "ms")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ PACKAGES = [
     "filelock",
     "lap",
     "av",
+    "tqdm",
 ]
 QUIET = {
     "YOLO_OFFLINE": "1",
@@ -63,6 +64,10 @@ def main():
             check=True,
         )
         rows = json.loads(Path(scratch, "times.json").read_text())
+        items = json.loads(Path(scratch, "items.json").read_text())
+
+    for name, ms in items.items():
+        print(f"| {name} | {ms:.1f} | {ms / next(iter(items.values())):.2f} |")
 
     val, reference = coco(), rows[0]["ms"]
     print("| Model | Size | Engine | What is timed | ms | Share | AP |\n|" + "---|" * 7)

@@ -14,8 +14,12 @@ from controlnet_aux.open_pose.model import bodypose_model
 from ultralytics.nn.tasks import yaml_model_load
 
 import keras_paf
-from benchmarks.common import SETTINGS, race, three_people
+from benchmarks.common import SETTINGS, one_person_clip, race, three_people
 from keras_paf.core.threads import CORES
+from keras_paf.inference.second_pass import refine
+from keras_paf.media import images
+
+FRAMES = 150
 
 
 def export_yolo(family):
@@ -54,6 +58,25 @@ def peer_entries(name, path):
     }
 
 
+def by_the_item():
+    """Calls that do several frames or people, each with their number."""
+    predictor, clip = keras_paf.Predictor(), one_person_clip(Path("clip.mp4"), FRAMES)
+    photo = images.read(three_people())
+    people = partial(refine, predictor.refiner, photo, mirror=False)
+    found = predictor.candidates(photo)
+
+    def tracked(**options):
+        return lambda: list(keras_paf.track(clip, **options))
+
+    return {
+        "track, one person, a frame": (tracked(), FRAMES),
+        "the same, searching every frame": (tracked(search_every=0), FRAMES),
+        "the same, refine=False": (tracked(refine=False), FRAMES),
+        "second pass, one person alone": (partial(people, found[:1]), 1),
+        "second pass, each of ten": (partial(people, found[np.arange(10) % 3]), 10),
+    }
+
+
 def main():
     ultralytics.settings.update(sync=False)
     photo = three_people()
@@ -71,6 +94,11 @@ def main():
     names = "model", "size", "engine", "timed", "ms"
     rows = [dict(zip(names, (*key, round(ms, 2)), strict=True)) for key, ms in times.items()]
     Path("times.json").write_text(json.dumps(rows))
+
+    jobs = {"YOLO26n-pose on ONNX Runtime": (next(iter(entries.values())), 1), **by_the_item()}
+    times = race({name: call for name, (call, _) in jobs.items()}, rounds=5, calls=3)
+    each = {name: times[name] / count for name, (_, count) in jobs.items()}
+    Path("items.json").write_text(json.dumps(each))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ Run = Callable[[argparse.Namespace], int | None]
 
 SELECTION = ("refine", "size", "min_score", "max_people")
 PREDICTOR = (*SELECTION, "scales", "mirror", "device", "precision")
-TRACKING = ("smooth", "max_gap", "fps", "follow", "start", "end")
+TRACKING = ("smooth", "max_gap", "search_every", "fps", "follow", "start", "end")
 
 
 def add_command(commands: Commands, name: str, run: Run) -> argparse.ArgumentParser:
@@ -54,6 +54,9 @@ def add_tracking(parser: argparse.ArgumentParser) -> Any:
     )
     group.add_argument(
         "--max-gap", type=float, help="seconds for which a hidden identity lasts (1)"
+    )
+    group.add_argument(
+        "--search-every", type=float, help="seconds between searches for newcomers (0.2)"
     )
     group.add_argument("--fps", type=float, help="the rate of an image file's pages (30)")
     group.add_argument(

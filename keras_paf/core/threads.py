@@ -38,3 +38,16 @@ def map_ahead(
             yield pending.popleft().result()
     if failure:
         raise failure
+
+
+def with_next(items: Iterator[Item]) -> Iterator[tuple[Item, Item | None]]:
+    """Each item with the one after it. If `items` fails, the last one is yielded first."""
+    held = next(items, None)
+    while held is not None:
+        try:
+            after = next(items, None)
+        except Exception:
+            yield held, None
+            raise
+        yield held, after
+        held = after

@@ -199,9 +199,16 @@ class Predictor:
         if not self.refiner:
             return self._parse(maps, description)
         candidates = self._parse(maps, description.for_candidates())
-        keypoints, scores = second_pass.refine(self.refiner, photo, candidates, self.mirror)
-        refined = candidates.replace(keypoints=keypoints, scores=scores)
-        return self._select(refined, description.refining.min_score, description.people_limit)
+        return self.select_refined(second_pass.refine(self.refiner, photo, candidates, self.mirror))
+
+    def candidates(self, photo: Upright) -> Poses:
+        """Everyone whom the first pass finds worth a second look."""
+        return self._parse(self._maps(photo), self.description.for_candidates())
+
+    def select_refined(self, poses: Poses) -> Poses:
+        """Those to report, out of the people from a second pass."""
+        description = self.description
+        return self._select(poses, description.refining.min_score, description.people_limit)
 
     def _maps(self, photo: Upright) -> Maps:
         passes = [self._run(photo, size) for size in self.sizes]

@@ -1,5 +1,7 @@
 """The second pass for `predict`: the pipeline's own parts, with the pixels taken by OpenCV."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from keras_paf.core.joint_names import refiner_indices
@@ -12,38 +14,49 @@ from keras_paf.inference.onnx_engine import available_cores, one_core
 from keras_paf.media.images import Upright
 
 
-def refine(
-    engine: RefinerEngine, photo: Upright, candidates: Poses, mirror: bool
-) -> list[np.ndarray]:
-    """The final keypoints and scores, best first. `mirror` looks at everyone a second time."""
+def refine(engine: RefinerEngine, photo: Upright, candidates: Poses, mirror: bool) -> Poses:
+    """The final people, best first. `mirror` looks at everyone a second time."""
+    looks = look_at_all(engine, [(photo, one) for one in candidates.keypoints], mirror)
+    return merge(engine, candidates, looks)[0]
 
-    def looks_at(keypoints: np.ndarray) -> list[np.ndarray]:
+
+def look_at_all(
+    engine: RefinerEngine, people: Sequence[tuple[Upright, np.ndarray]], mirror: bool
+) -> list[np.ndarray]:
+    """For each photo and keypoints, two `Look.table`s. Without `mirror` they are the same."""
+
+    def looks_at(person: tuple[Upright, np.ndarray]) -> np.ndarray:
+        photo, keypoints = person
         first = look(engine, photo, keypoints)
         second = look(engine, photo, first.next_keypoints, mirrored=True) if mirror else first
-        return [first.table, second.table]
+        return np.array([first.table, second.table])
 
-    def on_one_core(keypoints: np.ndarray) -> list[np.ndarray]:
+    def on_one_core(person: tuple[Upright, np.ndarray]) -> np.ndarray:
         with one_core():
-            return looks_at(keypoints)
+            return looks_at(person)
 
     # A person to each core is fastest. Those left over get all the cores in turn.
     cores = available_cores()
-    shared_out = len(candidates) // cores * cores if cores > 1 else 0
-    tables = [
-        *map_ahead(on_one_core, candidates.keypoints[:shared_out]),
-        *map(looks_at, candidates.keypoints[shared_out:]),
-    ]
+    shared_out = len(people) // cores * cores if cores > 1 else 0
+    return [*map_ahead(on_one_core, people[:shared_out]), *map(looks_at, people[shared_out:])]
+
+
+def merge(
+    engine: RefinerEngine, candidates: Poses, looks: Sequence[np.ndarray]
+) -> tuple[Poses, np.ndarray]:
+    """The distinct people in the looks at the candidates, and which candidate each one was."""
     skeleton = engine.description.skeleton
-    looks = np.array(tables, np.float32).reshape(len(candidates), 2, len(skeleton), 5)
-    return engine.run(
+    tables = np.array(looks, np.float32).reshape(len(candidates), 2, len(skeleton), 5)
+    keypoints, scores, rows = engine.run(
         MERGING,
         candidates.keypoints,
         candidates.scores,
-        looks[:, 0],
-        looks[:, 1],
+        tables[:, 0],
+        tables[:, 1],
         *refiner_indices(candidates.skeleton.names, skeleton.names),
-        np.array([photo.width, photo.height], np.float32),
+        np.array(candidates.image_size, np.float32),
     )
+    return candidates.replace(keypoints=keypoints, scores=scores), rows
 
 
 def look(

@@ -39,8 +39,8 @@ def refiner(
 
     Args:
         skeleton: The joints to place.
-        weights: "coco" starts from the bundled refiner, with fresh channels for the joints that
-            it lacks. None gives random weights.
+        weights: "coco" starts from the bundled refiner, whose later blocks are pruned, with fresh
+            channels for the joints that it lacks. None gives whole blocks with random weights.
         patches: The crop's width and height, in patches of 14 pixels.
         depth: The number of transformer blocks.
 
@@ -57,9 +57,10 @@ def refiner(
         raise InputError(f"weights must be 'coco' or None, not {weights!r}")
     require_count(depth=depth)
     description = RefinerDescription(skeletons.resolve(skeleton), patches)
-    model = _assemble(description, depth)
+    stored = dense_weights.read(onnx.load(bundled.REFINER_PARTS["refiner"])) if weights else {}
+    model = _assemble(description, [_block_widths(stored, number) for number in range(depth)])
     if weights:
-        _start_from_bundled(model, description)
+        _start_from(stored, model, description)
     return model
 
 
@@ -69,18 +70,26 @@ def weight_names(model: keras.Model) -> list[str]:
     return [names[id(one)] for one in model.weights]
 
 
-def _assemble(description: RefinerDescription, depth: int) -> keras.Model:
+def _block_widths(stored: dict[str, np.ndarray], number: int) -> tuple[int, int]:
+    """Of a block's attention and of its hidden layer."""
+    if f"block{number}_out.kernel" not in stored:
+        return WIDTH, 4 * WIDTH
+    return len(stored[f"block{number}_out.kernel"]), len(stored[f"block{number}_fc2.kernel"])
+
+
+def _assemble(description: RefinerDescription, blocks: list[tuple[int, int]]) -> keras.Model:
+    depth = len(blocks)
     (columns, rows), (width, height) = description.patches, description.crop_size
     crops = keras.Input((height, width, 3), name="crops")
     hints = keras.Input((rows, columns), name="hints")
     x = layers.Dense(WIDTH, name="patch_embedding")(CropPatches(description, name="patches")(crops))
     early = x = PositionEmbedding(name="position_embedding")(x)
-    for number in range(depth):
+    for number, widths in enumerate(blocks):
         if number == min(HINT_BLOCK, depth - 1):
             x = HintEmbedding(name="hint_embedding")([x, hints])
         if number == depth - SKIPPED_BLOCKS:
             early = x
-        x = _block(x, f"block{number}")
+        x = _block(x, f"block{number}", *widths)
 
     x = _norm(x, "head_norm")
     both = layers.Concatenate(name="head_concat")([_norm(early, "head_early_norm"), x])
@@ -105,11 +114,11 @@ def _assemble(description: RefinerDescription, depth: int) -> keras.Model:
     return keras.Model({"crops": crops, "hints": hints}, outputs, name="refiner")
 
 
-def _block(x: KerasTensor, name: str) -> KerasTensor:
-    y = layers.Dense(3 * WIDTH, name=f"{name}_qkv")(_norm(x, f"{name}_norm1"))
+def _block(x: KerasTensor, name: str, attention: int, hidden: int) -> KerasTensor:
+    y = layers.Dense(3 * attention, name=f"{name}_qkv")(_norm(x, f"{name}_norm1"))
     y = layers.Dense(WIDTH, name=f"{name}_out")(SelfAttention(name=f"{name}_attention")(y))
     x = layers.Add(name=f"{name}_add1")([x, y])
-    y = layers.Dense(4 * WIDTH, name=f"{name}_fc1")(_norm(x, f"{name}_norm2"))
+    y = layers.Dense(hidden, name=f"{name}_fc1")(_norm(x, f"{name}_norm2"))
     y = layers.Dense(WIDTH, name=f"{name}_fc2")(layers.Activation("gelu", name=f"{name}_gelu")(y))
     return layers.Add(name=f"{name}_add2")([x, y])
 
@@ -118,8 +127,9 @@ def _norm(x: KerasTensor, name: str) -> KerasTensor:
     return layers.LayerNormalization(epsilon=1e-6, name=name)(x)
 
 
-def _start_from_bundled(model: keras.Model, description: RefinerDescription) -> None:
-    stored = dense_weights.read(onnx.load(bundled.REFINER_PARTS["refiner"]))
+def _start_from(
+    stored: dict[str, np.ndarray], model: keras.Model, description: RefinerDescription
+) -> None:
     known = match_names(description.skeleton.names, skeletons.COCO.names)
     for name, variable in zip(weight_names(model), model.weights, strict=True):
         if name.startswith("head_maps"):

@@ -73,7 +73,7 @@ class Pipeline:
             )
             looks = self._look_at_each(pixels, image_size, keypoints, self.refiner)
             indices = refiner_indices(description.skeleton.names, self.refiner.skeleton.names)
-            keypoints, scores = self.parts[MERGING](
+            keypoints, scores, _ = self.parts[MERGING](
                 keypoints, scores, looks, looks, *map(tf.constant, indices), image_size
             )
             keypoints = tf.ensure_shape(keypoints, [None, len(description.skeleton), 3])

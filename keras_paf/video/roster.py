@@ -79,6 +79,11 @@ class Roster:
                 ids[person], holder.box, holder.seen_at = identity, boxes[person], time
         return poses.replace(ids=ids)[ids > 0]
 
+    def holds(self, poses: Poses) -> np.ndarray:
+        """(people,): which of a tracker's people hold an identity."""
+        assert poses.ids is not None
+        return np.isin(poses.ids, [holder.track for holder in self._holders])
+
     def _in_line(self, poses: Poses) -> list[int]:
         if self._point is not None and not self._holders:
             apart = np.linalg.norm(poses.keypoints[..., :2] - self._point, axis=2)

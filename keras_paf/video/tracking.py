@@ -6,12 +6,17 @@ from typing import Unpack
 from keras_paf.core.description import MOST_PEOPLE
 from keras_paf.core.errors import InputError, require_flag, require_number, require_positive
 from keras_paf.core.poses import Poses
+from keras_paf.core.threads import with_next
 from keras_paf.inference.pairing import Model
 from keras_paf.inference.predictor import PredictOptions, Predictor, as_predictor
 from keras_paf.media.frames import DEFAULT_RATE, Frame
 from keras_paf.media.sources import Source, frames_of, is_live
+from keras_paf.video.following import Follower, can_follow
 from keras_paf.video.roster import Follow, Roster
+from keras_paf.video.searching import schedule, search_ahead
 from keras_paf.video.tracker import Tracker
+
+LIVE_BUDGET = 0.06  # Seconds of second pass for one frame of a live source.
 
 
 class TrackOptions(PredictOptions, total=False):
@@ -19,6 +24,7 @@ class TrackOptions(PredictOptions, total=False):
 
     smooth: bool
     max_gap: float
+    search_every: float
     fps: float
     live: bool
     follow: Follow
@@ -53,6 +59,7 @@ def track_frames(
     *,
     smooth: bool = True,
     max_gap: float = 1.0,
+    search_every: float = 0.2,
     fps: float = DEFAULT_RATE,
     live: bool = False,
     follow: Follow = None,
@@ -68,6 +75,8 @@ def track_frames(
         model: As for `Predictor`, or a `Predictor`.
         smooth: Also steady the keypoints.
         max_gap: The seconds for which someone may be hidden and keep their identity.
+        search_every: The seconds between searches for newcomers. In between, the refiner follows
+            people from where they were. 0 searches every frame, as a model without a refiner does.
         fps: The rate of an iterable's frames, and of pages that state none.
         live: Treat an iterable as a camera: time it by the clock, and drop the frames that
             arrive while the network is busy.
@@ -85,7 +94,9 @@ def track_frames(
     """
     require_positive(fps=fps)
     require_flag(live=live)
-    require_number(start=start, end=end)
+    require_number(start=start, end=end, search_every=search_every)
+    if search_every < 0:
+        raise InputError(f"search_every must be 0 or more, not {search_every}")
     if start < 0 or (end is not None and end <= start):
         raise InputError(f"start must be from 0 and before end, not {start} and {end}")
     predictor, tracker = as_predictor(model, **options), Tracker(smooth, max_gap)
@@ -94,14 +105,45 @@ def track_frames(
     if roster:  # It chooses among everyone.
         predictor = predictor.reporting(MOST_PEOPLE)
 
-    def find_people(frame: Frame) -> tuple[Frame, Poses]:
-        return frame, predictor(frame.pixels).replace(frame=frame.number)
+    frames, live = frames_of(source, fps, live, start, end), is_live(source, live)
+    follower = None
+    if can_follow(predictor) and search_every:
+        follower = Follower(predictor, LIVE_BUDGET if live else None)
+        found = _followed(frames, predictor, follower, search_every, live)
+    else:
+        found = _searched(frames, predictor, live)
 
     def identify(frame: Frame, poses: Poses) -> tuple[Frame, Poses]:
-        poses = tracker.update(poses, frame.time)
-        return frame, roster.keep(poses) if roster else poses
+        poses = tracker.update(poses.replace(frame=frame.number), frame.time)
+        if roster is None:
+            return frame, poses
+        kept = roster.keep(poses)
+        if follower:
+            follower.keep_to(roster.holds(poses))
+        return frame, kept
 
-    frames = frames_of(source, fps, live, start, end)
+    return (identify(frame, poses) for frame, poses in found)
+
+
+def _searched(
+    frames: Iterator[Frame], predictor: Predictor, live: bool
+) -> Iterator[tuple[Frame, Poses]]:
     # For a camera, all the cores go to one frame at a time, since delay matters more than rate.
-    mapping = map if is_live(source, live) else predictor.map_parallel
-    return (identify(frame, poses) for frame, poses in mapping(find_people, frames))
+    mapping = map if live else predictor.map_parallel
+    yield from mapping(lambda frame: (frame, predictor(frame.pixels)), frames)
+
+
+def _followed(
+    frames: Iterator[Frame],
+    predictor: Predictor,
+    follower: Follower,
+    search_every: float,
+    live: bool,
+) -> Iterator[tuple[Frame, Poses]]:
+    shots = schedule(frames, search_every)
+    if live:
+        yield from ((shot.frame, follower.people_in(shot)) for shot in shots)
+        return
+    for shot, after in with_next(search_ahead(predictor, shots)):
+        next_frame = after.frame if after and not after.is_cut else None
+        yield shot.frame, follower.people_in(shot, next_frame)

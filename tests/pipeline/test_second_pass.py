@@ -61,7 +61,7 @@ def merge(run, table, found=None, other=None, skeleton=COCO):
     indices = refiner_indices(skeleton.names, COCO.names)
     return run(
         MERGING, found, np.linspace(0.9, 0.8, len(table)), table, other, *indices, [640, 480]
-    )
+    )[:2]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -42,8 +42,8 @@ def merge(
     to_refiner: tf.Tensor,
     to_model: tf.Tensor,
     image_size: tf.Tensor,
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """The final keypoints (people, the model's joints, 3) and scores, best first.
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """The final keypoints (people, the model's joints, 3), scores and candidates' rows, best first.
 
     Args:
         found, found_scores: The parser's candidates.
@@ -78,7 +78,7 @@ def merge(
     has_joints = tf.gather(tf.reduce_sum(reported, axis=[1, 2]), order) > 0
     distinct = _survive_nms(xy, confidence, areas, skeleton.oks_sigmas)
     kept = tf.gather(order, tf.squeeze(tf.where(distinct & has_joints), 1))
-    return tf.gather(keypoints, kept), tf.gather(scores, kept)
+    return tf.gather(keypoints, kept), tf.gather(scores, kept), kept
 
 
 def _average(look: tf.Tensor, other: tf.Tensor) -> tf.Tensor:

@@ -1,0 +1,151 @@
+import time
+
+import cv2
+import numpy as np
+import pytest
+
+import keras_paf
+from keras_paf import InputError, Predictor, skeletons
+from keras_paf.inference import second_pass
+from keras_paf.inference.onnx_engine import one_core
+from keras_paf.media import images
+from keras_paf.media.frames import Frame
+from keras_paf.video.following import FEWEST_LOOKS, Follower, can_follow
+from keras_paf.video.searching import Shot, schedule
+from tests.helpers import ROOT, SOCCER, assert_same_people, tiny_network
+
+
+@pytest.fixture(scope="module")
+def scene():
+    """Makes a frame with a copy of one player at each x."""
+    photo = images.read(SOCCER).pixels
+    people = keras_paf.predict(photo)
+    left, top, right, bottom = people.body_boxes[people.boxes[:, 2].argmax()].astype(int)
+    player = cv2.resize(photo[top:bottom, left:right], (130, 200), interpolation=cv2.INTER_AREA)
+
+    def with_players(*xs, width=640):
+        frame = np.full((300, width, 3), player.mean((0, 1)), np.uint8)
+        for x in xs:
+            frame[50:250, x : x + 130] = player
+        return frame
+
+    return with_players
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Counts the searches and the looks."""
+    counted = {"candidates": [], "look": []}
+    for owner, name in ((Predictor, "candidates"), (second_pass, "look")):
+
+        def counting(*inputs, real=getattr(owner, name), name=name, **options):
+            counted[name].append(1)
+            return real(*inputs, **options)
+
+        monkeypatch.setattr(owner, name, counting)
+    return counted
+
+
+def track(frames, **options):
+    return list(keras_paf.track(frames, smooth=False, **options))
+
+
+def test_one_person_is_followed_as_well_as_searched_for(scene, calls):
+    frames = [scene(100 + 5 * n) for n in range(12)]
+    tracked = track(frames)
+    assert (len(calls["candidates"]), len(calls["look"])) == (2, 12)
+    assert all(poses.ids.tolist() == [1] for poses in tracked)
+    assert_same_people(tracked[-1], keras_paf.predict(frames[-1]), 8, sure=0.6)
+
+
+def test_results_do_not_depend_on_the_cores_or_the_pace(scene):
+    frames = [scene(100 + 5 * n, *[400] * (n > 3)) for n in range(9)]
+
+    def slowly():
+        for frame in frames:
+            time.sleep(0.01)
+            yield frame
+
+    with one_core():
+        slow = track(slowly())
+    for one, other in zip(slow, track(frames), strict=True):
+        assert np.allclose(one.keypoints, other.keypoints, atol=0.01)
+
+
+def test_a_newcomer_is_found_within_a_fifth_of_a_second(scene):
+    tracked = track([scene(50), *[scene(50, 400)] * 6])
+    assert [len(poses) for poses in tracked] == [1] * 6 + [2]
+
+
+def test_someone_who_has_left_is_gone_at_once(scene):
+    tracked = track([scene(50, 400)] * 2 + [scene(50)] * 2 + [scene()] * 2)
+    assert [len(poses) for poses in tracked] == [2, 2, 1, 1, 0, 0]
+
+
+def test_a_pose_that_only_the_refiner_believes_in_wears_away(scene, monkeypatch):
+    real = Predictor.candidates
+
+    def blind_after_the_first(predictor, photo):
+        return real(predictor, photo)[: int(np.array_equal(photo.pixels, scene(100)))]
+
+    monkeypatch.setattr(Predictor, "candidates", blind_after_the_first)
+    counts = [len(poses) for poses in track([scene(100 + n) for n in range(12)], fps=15)]
+    assert counts == sorted(counts, reverse=True) and (counts[4], counts[-1]) == (1, 0)
+
+
+def test_a_pose_does_not_move_to_a_neighbour(scene):
+    tracked = track([scene(100, 200)] * 2 + [scene(200)] * 3)
+    neighbour = tracked[0][tracked[0].boxes[:, 0].argmax()]
+    assert [poses.ids.tolist() for poses in tracked[2:]] == [[neighbour.id]] * 3
+    assert np.abs(tracked[-1].boxes[0] - neighbour.box).max() < 15
+
+
+def test_two_identities_do_not_settle_on_one_body(scene):
+    frames = [scene(200, 200 + apart) for apart in (*range(130, 0, -13), 0, 0)]
+    tracked = track(frames)
+    assert (len(tracked[0]), len(tracked[-2]), len(tracked[-1])) == (2, 1, 1)
+
+
+@pytest.mark.parametrize(("fps", "step"), [(5, 120), (15, 60), (30, 120)])
+def test_fast_motion_is_searched_for(scene, fps, step):
+    tracked = track([scene(10 + step * n) for n in range(4)], fps=fps)
+    noses = [poses[0]["nose"][0] - step * n for n, poses in enumerate(tracked)]
+    assert np.ptp(noses) < 6 and all(len(poses) == 1 for poses in tracked)
+
+
+def test_a_cut_is_searched_at_once(photo):
+    crew = cv2.resize(images.read(ROOT / "examples/apollo11_crew.jpg").pixels, photo.shape[1::-1])
+    last = track([photo, photo, crew])[-1]
+    assert np.allclose(last.keypoints, keras_paf.predict(crew).keypoints, atol=0.01)
+
+
+def test_searches_fall_by_time_and_size():
+    small, large = np.zeros((4, 4, 3), np.uint8), np.zeros((9, 9, 3), np.uint8)
+    times = [0, 0.08, 0.16, 0.2, 0.24, 0.34, 0.38, 0.42]
+    frames = [Frame(large if at > 0.4 else small, 0, at) for at in times]
+    due = [shot.frame.time for shot in schedule(frames, 0.2) if shot.is_due]
+    assert due == [0, 0.2, 0.34, 0.42]
+
+
+def test_only_the_chosen_are_followed(scene, calls):
+    tracked = track([scene(30, 250, 470)] * 6, follow=(300, 150))
+    assert len(calls["look"]) == 3 + 5
+    assert all(250 < poses[0]["nose"][0] < 380 for poses in tracked)
+
+
+def test_a_live_crowd_is_refined_only_as_far_as_time_allows(scene, calls):
+    crowd = scene(*range(0, 1040, 130), width=1040)
+    follower = Follower(Predictor(size=832), budget=1e-6)
+    for number in range(3):
+        calls["look"].clear()
+        poses = follower.people_in(Shot(Frame(crowd, number, number / 30), not number, not number))
+        assert len(poses) == 8 and len(calls["look"]) == FEWEST_LOOKS
+
+
+def test_every_frame_is_searched_when_asked_or_when_the_refiner_lacks_a_joint(scene):
+    frames = [scene(50), scene(50, 400)]
+    assert [len(poses) for poses in track(frames, search_every=0)] == [1, 2]
+    assert not can_follow(Predictor(refine=False))
+    assert not can_follow(Predictor(tiny_network(skeletons.MPII), refine=True))
+    with pytest.raises(InputError, match="search_every"):
+        track(frames, search_every=-1)
