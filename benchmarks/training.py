@@ -18,6 +18,7 @@ from PIL import Image
 import keras_paf
 from benchmarks.common import DATA, coco, command, peak_megabytes, run_python, seconds, show
 from keras_paf import data, labels, losses, models
+from keras_paf.fitting.starts import build_state
 from keras_paf.labels.types import Individual
 
 RECORDS = """
@@ -74,6 +75,7 @@ def pipeline(scratch):
     show("The pipeline, 368x368", rates, "samples a second")
     model = keras_paf.load_model()
     model.compile("adamw", losses.MaskedL2())
+    building = seconds(partial(build_state, model))  # As `train` does.
     batches, waits, steps = iter(data.load(written, model, repeat=True)), [], []
     for _ in range(12):
         began = time.perf_counter()
@@ -81,7 +83,7 @@ def pipeline(scratch):
         waits.append(time.perf_counter() - began)
         steps.append(seconds(partial(model.train_on_batch, *batch)))
     figures = {
-        "the first, with tracing": steps[0],
+        "the first, with tracing": building + steps[0],
         "later ones": np.mean(steps[2:]),
         "waiting for input": np.mean(waits[2:]),
     }

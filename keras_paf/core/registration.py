@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 CLASSES = {
+    "models.batch_norm": "FusedBatchNorm",
     "models.layers": "ScalePixels Upsample",
     "models.refiner_layers": "CropPatches HintEmbedding PatchesToCells PositionEmbedding "
     "SelfAttention SpatialSoftmax",

@@ -18,6 +18,7 @@ from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.inference import bundled, hub
 from keras_paf.inference.pairing import RUN_MODEL, Model
 from keras_paf.models import optimizer  # noqa: F401  Likewise.
+from keras_paf.models.batch_norm import fuse_batch_norms
 from keras_paf.models.layers import describe
 from keras_paf.models.refiner_layers import describe_refiner
 from keras_paf.models.transformer import refiner
@@ -44,7 +45,7 @@ def load_model(path: PathLike | None = None, *, compile: bool = False) -> keras.
         if not str(path).endswith(".keras") and not Path(path, "config.json").is_file():
             raise InputError("a .keras file is needed here")
         _check_layers(path)
-        return keras.saving.load_model(path, compile=compile, safe_mode=True)
+        return fuse_batch_norms(keras.saving.load_model(path, compile=compile, safe_mode=True))
 
 
 def open_network(model: Model) -> keras.Model:

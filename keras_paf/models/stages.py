@@ -8,6 +8,7 @@ from keras import KerasTensor, layers
 from keras_paf.core.description import Description
 from keras_paf.core.errors import require_count
 from keras_paf.core.outputs import BRANCHES, output_name
+from keras_paf.models.batch_norm import fuse_batch_norms
 from keras_paf.models.layers import ScalePixels
 
 Backbone = Callable[[KerasTensor], KerasTensor]
@@ -43,7 +44,7 @@ def assemble(
         hidden = zip(BRANCHES, stage(seen, number), strict=True)
         maps = [_head(x, number, branch, description) for branch, x in hidden]
         outputs += maps
-    return keras.Model(pixels, outputs, name=name)
+    return fuse_batch_norms(keras.Model(pixels, outputs, name=name))
 
 
 def _head(hidden: KerasTensor, stage: int, branch: str, description: Description) -> KerasTensor:
