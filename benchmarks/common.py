@@ -50,7 +50,7 @@ def one_person_clip(path, frames=150):
 
     photo, random = images.read(ROOT / "examples/soccer.jpg").pixels, np.random.default_rng(0)
     photo = photo.copy()
-    photo[:, : photo.shape[1] * 2 // 3] = photo[:, -1:]
+    photo[:, : photo.shape[1] * 2 // 3] = photo[:, -1:]  # Paints over the other two.
     grain = random.integers(0, 6, (7, 720, 1280, 3), np.uint8)
     with open_video(path) as write:
         for number in range(frames):

@@ -14,14 +14,12 @@ import numpy as np
 
 import keras_paf
 from benchmarks.common import (
-    DATA,
     ROOT,
     command,
     crowd,
     peak_megabytes,
     race,
     run_python,
-    seconds,
     show,
     three_people,
 )
@@ -75,22 +73,6 @@ def one_photo(scratch):
         },
         rounds=8,
     )
-
-
-def many_photos(scratch):
-    folder = DATA / "coco/images"
-    paths = images.find(folder)
-    return {
-        "predict, a list of 80 files": 80 / seconds(lambda: keras_paf.predict(paths[:80])),
-        f"predict, a list of {len(paths)} files": len(paths)
-        / seconds(lambda: keras_paf.predict(paths)),
-        "keras-paf predict --json": len(paths)
-        / seconds(lambda: command("predict", folder, "--json", scratch / "a.json")),
-        "keras-paf predict --draw": len(paths)
-        / seconds(lambda: command("predict", folder, "--draw", scratch / "out")),
-        "keras-paf evaluate, 400 photos": 400
-        / seconds(lambda: command("evaluate", DATA / "coco/val.json", folder)),
-    }
 
 
 def new_processes():
@@ -161,7 +143,6 @@ def plot(parser_times, refiner_times, network_time):
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         show("One photo", single := one_photo(Path(scratch)), "ms")
-        show("Many photos", many_photos(Path(scratch)), "a second")
     engine, pose = Predictor().engine, keras_paf.predict(three_people())[0].keypoints[:, :2]
     parser_times = race({f"{count} people": parser_call(engine, pose, count) for count in COUNTS})
     show("The parser on 48x64 maps", parser_times | wide_skeleton(np.random.default_rng(0)), "ms")
@@ -169,7 +150,7 @@ def main():
     show("A new process", new_processes(), "ms")
     show(
         "Peak memory",
-        {f"{n} photos of mixed sizes": peak_megabytes(MIXED_SIZES, n) for n in (100, 1000)},
+        {f"{n} photos of mixed sizes": peak_megabytes(MIXED_SIZES, n) for n in (50, 500)},
         "MB",
     )
     plot(list(parser_times.values()), list(refiner_times.values()), single["bare network, int8"])

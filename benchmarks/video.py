@@ -1,54 +1,37 @@
-"""Video: rate, memory and smoothing.
+"""Video: the rate in a street, and smoothing.
 
 python -m benchmarks.video
 """
 
 import itertools
-import tempfile
 from collections import deque
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 import keras_paf
-from benchmarks.common import DATA, command, crowd, peak_megabytes, race, show, three_people
+from benchmarks.common import DATA, crowd, race, seconds, show, three_people
 from keras_paf import Poses, Predictor, Tracker
 from keras_paf.media.video_reader import read_frames
-from keras_paf.video import open_video
 
 STREET = DATA / "video/street.avi"
-DRAWN = """
-from keras_paf.cli import main
-main(["predict", sys.argv[1], "--draw", sys.argv[2], "--csv", sys.argv[2] + ".csv"])
-"""
 
 
-def rate_and_memory(scratch):
-    frames = [frame.pixels for frame in read_frames(STREET)]
-    entries = {
-        "predict on decoded frames, one at a time": lambda: [
-            keras_paf.predict(one) for one in frames
-        ],
-        "predict on decoded frames, as a list": partial(keras_paf.predict, frames),
-        "track": lambda: deque(keras_paf.track(STREET), 0),
-        "keras-paf predict --jsonl": partial(
-            command, "predict", STREET, "--jsonl", scratch / "a.jsonl"
-        ),
-        "keras-paf predict --draw": partial(command, "predict", STREET, "--draw", scratch / "out"),
+def street():
+    """A clip that nothing was tuned on, with about ten people in each frame."""
+    options = {
+        "default": {},
+        "search_every=0": {"search_every": 0},
+        "max_people=1": {"max_people": 1},
+        "refine=False": {"refine": False},
     }
-    rates = {name: 1000 * len(frames) / ms for name, ms in race(entries, rounds=3, calls=1).items()}
-    show("street.avi, 1280x720", rates, "frames a second")
-    memory = {}
-    for times in (1, 10):
-        with open_video(scratch / "long.mp4") as write:
-            for number, pixels in enumerate(frames * times):
-                write(pixels, number / 50)
-        memory[f"{times * len(frames)} frames"] = peak_megabytes(
-            DRAWN, scratch / "long.mp4", scratch / "out"
-        )
-    show("Peak memory, drawing too", memory, "MB")
+    count = sum(1 for _ in read_frames(STREET))
+    rates = {
+        name: count / seconds(partial(deque, keras_paf.track(STREET, **chosen), 0))
+        for name, chosen in options.items()
+    }
+    show("track on street.avi, 1280x720", rates, "frames a second")
 
 
 def smoothing():
@@ -96,6 +79,5 @@ def smoothing():
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        rate_and_memory(Path(folder))
+    street()
     smoothing()

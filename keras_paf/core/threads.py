@@ -1,7 +1,9 @@
 """Ordered, bounded work on other threads."""
 
+import functools
+import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -38,6 +40,25 @@ def map_ahead(
             yield pending.popleft().result()
     if failure:
         raise failure
+
+
+def share_out(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`map` for a few short jobs. The caller works too, beside threads that are kept waiting.
+
+    Starting threads for each call, as `map_ahead` does, would add a tenth to such work.
+    """
+    futures = [_helpers(os.getpid()).submit(work, item) for item in items[1:]]
+    results = {0: work(items[0])} if items else {}
+    for at in reversed(range(1, len(items))):
+        if futures[at - 1].cancel():  # No helper has got to it yet.
+            results[at] = work(items[at])
+    return [results[at] if at in results else futures[at - 1].result() for at in range(len(items))]
+
+
+@functools.cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """By process, as a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(max(CORES - 1, 1))
 
 
 def with_next(items: Iterator[Item]) -> Iterator[tuple[Item, Item | None]]:

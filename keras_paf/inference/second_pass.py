@@ -7,7 +7,7 @@ import numpy as np
 from keras_paf.core.joint_names import refiner_indices
 from keras_paf.core.parts import DECODING, FRAMING, MERGING, REFINER, Framing, Look
 from keras_paf.core.poses import Poses
-from keras_paf.core.threads import map_ahead
+from keras_paf.core.threads import share_out
 from keras_paf.inference import resize
 from keras_paf.inference.engines import RefinerEngine
 from keras_paf.inference.onnx_engine import available_cores, one_core
@@ -37,8 +37,8 @@ def look_at_all(
 
     # A person to each core is fastest. Those left over get all the cores in turn.
     cores = available_cores()
-    shared_out = len(people) // cores * cores if cores > 1 else 0
-    return [*map_ahead(on_one_core, people[:shared_out]), *map(looks_at, people[shared_out:])]
+    even = len(people) // cores * cores if cores > 1 else 0
+    return [*share_out(on_one_core, people[:even]), *map(looks_at, people[even:])]
 
 
 def merge(

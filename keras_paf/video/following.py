@@ -87,14 +87,12 @@ class Follower:
         poses, looks = poses[sure], [looks[row] for row in sure]
         passed_over = poses[:0]
         if shot.is_due or len(looks) < len(self._people):
-            candidates = shot.candidates
-            if candidates is None:
-                candidates = self._predictor.candidates(images.read(frame.pixels))
+            candidates = self._predictor.candidates(images.read(frame.pixels))
             candidates, looks = self._weigh(candidates, poses, looks)
             room = len(candidates) if most is None else max(most - len(looks), 0)
             looks += self._look_at_newcomers(frame, candidates[:room])
             poses, looks = self._merge(frame, looks)
-            passed_over = candidates[room:]
+            passed_over = _apart_from(poses, candidates[room:], BACKING)
         return self._report(frame, poses, looks, passed_over)
 
     def keep_to(self, chosen: np.ndarray) -> None:
@@ -106,8 +104,8 @@ class Follower:
         wanted = [(one, frame) for one in people if all(look.person is not one for look in ready)]
         self._looks_ahead = []
         # One person leaves a core idle, so their next frame is framed from the same forecast.
-        ahead = len(people) == len(wanted) == 1 and next_frame is not None
-        if ahead and next_frame and next_frame.time - self._time <= LONGEST_STEP:
+        alone = len(people) == len(wanted) == 1
+        if alone and next_frame and next_frame.time - self._time <= LONGEST_STEP:
             wanted.append((people[0], next_frame))
         looks = self._look([(one, at, one.forecast(at.time - self._time)) for one, at in wanted])
         count = len(people) - len(ready)
@@ -142,6 +140,7 @@ class Follower:
         )
         poses, rows = second_pass.merge(self._refiner, seeds, [look.tables for look in looks])
         kept = poses.scores >= min(LEAST_SCORE, self._predictor.description.refining.min_score)
+        kept &= poses.keypoints[..., 2].any(axis=1)  # The model may have fewer than the refiner.
         return poses[kept], [looks[row] for row in rows[kept]]
 
     def _weigh(self, candidates: Poses, poses: Poses, looks: list[_Look]) -> tuple[Poses, list]:
@@ -151,8 +150,8 @@ class Follower:
             backing = candidates.scores[its_shares >= BACKING].max(initial=0)
             look.person.found_score = max(float(backing), WEAR * look.person.found_score)
         least = self._predictor.description.refining.candidate_score
-        unknown = np.flatnonzero(shares.max(axis=1, initial=0) < SAME_PERSON)
-        return candidates[unknown], [look for look in looks if look.person.found_score >= least]
+        trusted = [look for look in looks if look.person.found_score >= least]
+        return _apart_from(poses, candidates, SAME_PERSON), trusted
 
     def _report(self, frame: Frame, poses: Poses, looks: list[_Look], passed_over: Poses) -> Poses:
         for look, pose in zip(looks, poses, strict=True):
@@ -188,6 +187,12 @@ def _shift(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """How far a body has moved in x and y, by the joints that are sure both times."""
     weights = before[:, 2:] * after[:, 2:] + 1e-9
     return ((after[:, :2] - before[:, :2]) * weights).sum(0) / weights.sum()
+
+
+def _apart_from(people: Poses, candidates: Poses, share: float) -> Poses:
+    """The candidates that have less than this share of their joints in common with anyone."""
+    shares = _shared_joints(candidates.keypoints, people.keypoints)
+    return candidates[np.flatnonzero(shares.max(axis=1, initial=0) < share)]
 
 
 def _shared_joints(candidates: np.ndarray, people: np.ndarray) -> np.ndarray:

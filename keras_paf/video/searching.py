@@ -1,4 +1,4 @@
-"""Which frames the PAF network searches ahead of time. Only times and pixels decide that."""
+"""Which frames the PAF network must search, whoever is in them."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -6,33 +6,20 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from keras_paf.core.poses import Poses
-from keras_paf.core.threads import map_ahead
-from keras_paf.inference.onnx_engine import one_core
-from keras_paf.inference.predictor import Predictor
-from keras_paf.media import images
 from keras_paf.media.frames import Frame
 
 LONGEST_STEP = 0.09  # Seconds between frames. In more, people move too far to be only followed.
 CUT_LEVELS = 20  # The mean change of a thumbnail's values that counts as another scene.
 THUMBNAIL = (16, 12)
 TIME_ERROR = 1e-3  # Files round their times.
-SEARCHERS = 2  # Threads. Each holds a few frames in memory.
 
 
 class Shot(NamedTuple):
-    """A frame on its way to the follower.
-
-    Attributes:
-        is_cut: Whether it shows another scene than the frame before.
-        is_due: Whether it must be searched.
-        candidates: What the search found, if that has been done.
-    """
+    """A frame, whether it shows another scene than the one before, and whether to search it."""
 
     frame: Frame
     is_cut: bool
     is_due: bool
-    candidates: Poses | None = None
 
 
 def schedule(frames: Iterable[Frame], search_every: float) -> Iterator[Shot]:
@@ -51,18 +38,6 @@ def schedule(frames: Iterable[Frame], search_every: float) -> Iterator[Shot]:
             searched_at = frame.time
         before, thumbnail_before = frame, thumbnail
         yield Shot(frame, bool(is_cut), bool(is_due))
-
-
-def search_ahead(predictor: Predictor, shots: Iterable[Shot]) -> Iterator[Shot]:
-    """Do the searches that are due on other threads, while earlier frames are being followed."""
-
-    def search(shot: Shot) -> Shot:
-        if not shot.is_due:
-            return shot
-        with one_core():
-            return shot._replace(candidates=predictor.candidates(images.read(shot.frame.pixels)))
-
-    return map_ahead(search, shots, SEARCHERS)
 
 
 def _thumbnail(pixels: np.ndarray) -> np.ndarray:

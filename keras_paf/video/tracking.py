@@ -13,7 +13,7 @@ from keras_paf.media.frames import DEFAULT_RATE, Frame
 from keras_paf.media.sources import Source, frames_of, is_live
 from keras_paf.video.following import Follower, can_follow
 from keras_paf.video.roster import Follow, Roster
-from keras_paf.video.searching import schedule, search_ahead
+from keras_paf.video.searching import schedule
 from keras_paf.video.tracker import Tracker
 
 LIVE_BUDGET = 0.06  # Seconds of second pass for one frame of a live source.
@@ -109,7 +109,7 @@ def track_frames(
     follower = None
     if can_follow(predictor) and search_every:
         follower = Follower(predictor, LIVE_BUDGET if live else None)
-        found = _followed(frames, predictor, follower, search_every, live)
+        found = _followed(frames, follower, search_every, live)
     else:
         found = _searched(frames, predictor, live)
 
@@ -134,16 +134,12 @@ def _searched(
 
 
 def _followed(
-    frames: Iterator[Frame],
-    predictor: Predictor,
-    follower: Follower,
-    search_every: float,
-    live: bool,
+    frames: Iterator[Frame], follower: Follower, search_every: float, live: bool
 ) -> Iterator[tuple[Frame, Poses]]:
     shots = schedule(frames, search_every)
     if live:
         yield from ((shot.frame, follower.people_in(shot)) for shot in shots)
         return
-    for shot, after in with_next(search_ahead(predictor, shots)):
+    for shot, after in with_next(shots):
         next_frame = after.frame if after and not after.is_cut else None
         yield shot.frame, follower.people_in(shot, next_frame)

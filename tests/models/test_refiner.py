@@ -41,15 +41,15 @@ def test_every_form_comes_from_the_one_stored_file(inputs, outputs, precision, l
 
 
 @needs_data
-def test_it_matches_the_pytorch_definition(inputs, outputs, monkeypatch):
+def test_it_answers_much_as_the_whole_pytorch_network_did(inputs, outputs, monkeypatch):
     torch = pytest.importorskip("torch", reason="the torch extra is not installed")
     monkeypatch.syspath_prepend(SHARED.parent / "lab/cpu")
     definition = importlib.import_module("refiner")
     network = definition.Refiner().eval().requires_grad_(False)
     network.load_state_dict(definition.load_file(SHARED.parent / "starter/refiner.safetensors"))
     place, shows, _ = network(*map(torch.from_numpy, inputs.values()))
-    assert distance(outputs["place"], place.numpy()) < 0.03  # What 8-bit weights cost.
-    assert np.abs(outputs["shows"] - shows.numpy()).mean() < 0.1
+    assert distance(outputs["place"], place.numpy()) < 0.2  # What pruning costs.
+    assert np.abs(outputs["shows"] - shows.numpy()).mean() < 0.6
 
 
 def test_known_joints_keep_their_channels_in_any_skeleton(inputs, outputs, tmp_path):

@@ -36,13 +36,16 @@ def scene():
 def calls(monkeypatch):
     """Counts the searches and the looks."""
     counted = {"candidates": [], "look": []}
-    for owner, name in ((Predictor, "candidates"), (second_pass, "look")):
 
-        def counting(*inputs, real=getattr(owner, name), name=name, **options):
-            counted[name].append(1)
+    def counting(real):
+        def call(*inputs, **options):
+            counted[real.__name__].append(1)
             return real(*inputs, **options)
 
-        monkeypatch.setattr(owner, name, counting)
+        return call
+
+    monkeypatch.setattr(Predictor, "candidates", counting(Predictor.candidates))
+    monkeypatch.setattr(second_pass, "look", counting(second_pass.look))
     return counted
 
 
