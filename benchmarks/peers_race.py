@@ -86,7 +86,7 @@ def main():
     }
     for name, options in SETTINGS.items():
         predictor = keras_paf.Predictor(**options)
-        key = name, predictor.sizes[0], "ONNX Runtime int8", "photo to people"
+        key = name, predictor.description.size, "ONNX Runtime int8", "photo to people"
         entries[key] = partial(predictor, photo)
     times = race(entries, rounds=12) | race(
         peer_entries("OpenPose", export_openpose()), rounds=2, calls=2
