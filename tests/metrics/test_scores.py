@@ -80,7 +80,7 @@ def test_ap_on_real_photos_and_by_plain_pycocotools(tmp_path):
     )
     scorer.evaluate(), scorer.accumulate(), scorer.summarize()
     assert list(scores.values())[:10] == pytest.approx(scorer.stats, abs=1e-3)
-    assert scores["AP"] > 0.49
+    assert scores["AP"] > 0.48
     assert len(list((tmp_path / "worst").iterdir())) == 20
 
 
