@@ -16,4 +16,6 @@ where = tf.where
 
 def slices(values: tf.Tensor, count: int, axis: int) -> list[tf.Tensor]:
     """`tf.unstack`, which LiteRT has neither for 64-bit integers nor for empty tensors."""
+    if values.dtype != tf.int64:  # It can split these, which is faster on ONNX Runtime.
+        return [tf.squeeze(part, axis) for part in tf.split(values, count, axis)]
     return [tf.gather(values, at, axis=axis) for at in range(count)]

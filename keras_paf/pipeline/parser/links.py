@@ -58,7 +58,7 @@ def _pairs(peaks: Peaks, skeleton: Skeleton) -> tuple[tf.Tensor, tf.Tensor]:
     """Every candidate's limb (pairs,) and its two peaks (pairs, 2)."""
     starts, ends = (tf.gather(peaks.scores > 0, joints) for joints in skeleton.limb_ends.T)
     pairs = tf.where(starts[:, :, None] & ends[:, None, :])
-    limb, slots = tf.gather(pairs, 0, axis=1), tf.gather(pairs, [1, 2], axis=1)
+    limb, slots = tf.squeeze(pairs[:, :1], 1), pairs[:, 1:]
     first_peaks = skeleton.limb_ends * tf.shape(peaks.scores, tf.int64)[1]
     return limb, tf.gather(first_peaks, limb) + slots
 
