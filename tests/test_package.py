@@ -56,7 +56,9 @@ def test_the_tracker_alone_loads_no_engine_or_decoder():
     assert python(code) == "set()\n"
 
 
-@pytest.mark.parametrize("name", ["models", "losses", "data", "train", "load_model"])
+@pytest.mark.parametrize(
+    "name", ["models", "losses", "data", "train", "load_model", "export(None, 'pose')"]
+)
 def test_another_keras_backend_is_refused_at_once(name):
     code = f"""
 import sys, keras_paf

@@ -12,8 +12,6 @@ from keras_paf.core.keypoints import boxes_around, rename_joints
 from keras_paf.core.skeleton import Skeleton
 
 FILLED_SCORE = np.float32(0.001)  # Marks a filled joint in every format. No found one is this low.
-
-
 SHOWN_PEOPLE = 10
 BODY_MARGIN = 0.08  # Of the longer side of the box around the joints.
 
@@ -149,6 +147,11 @@ class Poses:
         cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
         body = "".join(f"<tr>{row}</tr>" for row in cells)
         return f"<table><caption>People: {len(self)}</caption>{body}</table>"
+
+
+def diagonals(boxes: np.ndarray) -> np.ndarray:
+    """Of boxes (..., 4). It is the measure of a person's size in video."""
+    return np.linalg.norm(boxes[..., 2:] - boxes[..., :2], axis=-1)
 
 
 def as_poses(people: Pose | Poses) -> Poses:

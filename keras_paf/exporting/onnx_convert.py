@@ -9,7 +9,7 @@ import onnx
 import tensorflow as tf
 import tf2onnx
 
-from keras_paf.inference.onnx_file import PLACEHOLDER
+from keras_paf.inference.onnx_file import PLACEHOLDER, rename_edges
 
 OPSET = 18  # The first with scatter by minimum, which the parser's grouping needs.
 
@@ -37,9 +37,7 @@ def convert(function: Any, outputs: Sequence[str] = ()) -> onnx.ModelProto:
     names = {value.name: name for value, name in zip(graph.output, outputs, strict=False)}
     for value in (*graph.input, *graph.output, *graph.value_info):
         value.name = names.get(value.name, value.name)
-    for node in graph.node:
-        for edges in (node.input, node.output):
-            edges[:] = [names.get(edge, edge) for edge in edges]
+    rename_edges(graph, names)
     return model
 
 

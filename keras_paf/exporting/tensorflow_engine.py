@@ -1,6 +1,5 @@
 """The TensorFlow path: live Keras models, SavedModels and GPUs."""
 
-from keras_paf.inference.pairing import is_keras_model
 from keras_paf.pipeline import backend  # noqa: F401
 
 # isort: split
@@ -16,6 +15,7 @@ from keras_paf.core.errors import InputError
 from keras_paf.core.parts import NETWORK, PARSER, REFINER
 from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.exporting.saved_model_reader import read_network, read_refiner
+from keras_paf.inference.pairing import is_keras_model
 from keras_paf.models import describe
 from keras_paf.models.freezing import frozen_network, frozen_refiner, live_network, live_refiner
 from keras_paf.models.loading import open_network, open_refiner

@@ -15,6 +15,7 @@ from keras_paf.core.joint_names import match_names
 from keras_paf.core.outputs import stage_count
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.fitting.settings import TrainSettings
+from keras_paf.inference import hub
 from keras_paf.models.layers import scaling_layer
 from keras_paf.models.loading import open_network
 
@@ -32,7 +33,7 @@ def starting_model(skeleton: Skeleton, settings: TrainSettings) -> tuple[keras.M
         start == "bundled"
         or start.endswith(".keras")
         or Path(start).is_dir()
-        or start.startswith("hf://")
+        or hub.is_address(start)
     ):
         source = open_network(None if start == "bundled" else start)
         network, stages = source.name, stages or stage_count(source)

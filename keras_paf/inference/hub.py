@@ -16,9 +16,13 @@ FILES = "model.keras refiner.keras run.json model.onnx".split()
 FILES += "config.json metadata.json model.weights.h5".split()
 
 
+def is_address(given: object) -> bool:
+    return isinstance(given, str) and given.startswith("hf://")
+
+
 def local(given: Given) -> Given | Path:
     """For hf://owner/name[@revision][/file], its copy on this machine. Anything else is kept."""
-    return _download(given) if isinstance(given, str) and given.startswith("hf://") else given
+    return _download(str(given)) if is_address(given) else given
 
 
 @functools.cache  # `predict` asks on every call.

@@ -53,7 +53,10 @@ def _choose_outputs(graph: onnx.GraphProto, description: Description) -> None:
         graph.node.remove(next(node for node in graph.node if node.output[0] == CHECKED_COUNT))
         return
     del graph.output[-1]
-    names = {"num_people": "unchecked_count", CHECKED_COUNT: "num_people"}
+    rename_edges(graph, {"num_people": "unchecked_count", CHECKED_COUNT: "num_people"})
+
+
+def rename_edges(graph: onnx.GraphProto, names: Mapping[str, str]) -> None:
     for node in graph.node:
         for edges in (node.input, node.output):
             edges[:] = [names.get(edge, edge) for edge in edges]

@@ -1,6 +1,5 @@
 """`Predictor` and `predict`."""
 
-import copy
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,7 +18,7 @@ from keras_paf.core.maps import Maps
 from keras_paf.core.parts import NETWORK, PARSER
 from keras_paf.core.poses import Poses
 from keras_paf.core.threads import Item, Result, map_ahead
-from keras_paf.inference import resize, second_pass
+from keras_paf.inference import hub, resize, second_pass
 from keras_paf.inference.engines import Device, Precision, load_engine, load_refiner
 from keras_paf.inference.onnx_engine import one_core
 from keras_paf.inference.pairing import Model, Refine, resolve
@@ -136,7 +135,8 @@ class Predictor:
 
     def reporting(self, max_people: int) -> "Predictor":
         """A copy with another `max_people`."""
-        other = copy.copy(self)
+        other = object.__new__(type(self))  # `copy` would load the model again, as pickling does.
+        vars(other).update(vars(self))
         other.description = self.description.override(max_people=max_people)
         return other
 
@@ -248,7 +248,7 @@ class Predictor:
 
 def _portable(given: Refine) -> Refine:
     """A worker may have another working folder."""
-    is_local_path = isinstance(given, str | os.PathLike) and not str(given).startswith("hf://")
+    is_local_path = isinstance(given, str | os.PathLike) and not hub.is_address(given)
     return Path(str(given)).absolute() if is_local_path else given
 
 

@@ -5,7 +5,7 @@ from scipy.interpolate import CubicSpline
 from scipy.ndimage import maximum_filter1d, median_filter
 
 from keras_paf.core.keypoints import boxes_around
-from keras_paf.core.poses import FILLED_SCORE
+from keras_paf.core.poses import FILLED_SCORE, diagonals
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.results.smoothing import smooth_both_ways
 from keras_paf.results.swaps import find_swaps
@@ -18,9 +18,8 @@ LONE_PAIR_CAUTION = 8.0  # One pair alone is weaker evidence than a whole limb.
 
 def body_sizes(keypoints: np.ndarray) -> np.ndarray:
     """(frames,): the diagonal of one person's box, steadied."""
-    boxes = boxes_around(keypoints)
-    diagonals = np.linalg.norm(boxes[:, 2:] - boxes[:, :2], axis=1)
-    return np.maximum(median_filter(diagonals, SIZE_WINDOW, mode="nearest"), 1)
+    sizes = diagonals(boxes_around(keypoints))
+    return np.maximum(median_filter(sizes, SIZE_WINDOW, mode="nearest"), 1)
 
 
 def repair_swaps(

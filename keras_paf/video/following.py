@@ -11,7 +11,7 @@ import numpy as np
 
 from keras_paf.core.joint_names import match_names
 from keras_paf.core.keypoints import boxes_around
-from keras_paf.core.poses import Pose, Poses
+from keras_paf.core.poses import Pose, Poses, diagonals
 from keras_paf.inference import second_pass
 from keras_paf.inference.predictor import Predictor
 from keras_paf.media import images
@@ -179,8 +179,7 @@ def _is_sure(look: _Look, pose: Pose) -> bool:
 
 
 def _sizes(keypoints: np.ndarray) -> np.ndarray:
-    boxes = boxes_around(keypoints)
-    return np.maximum(np.linalg.norm(boxes[:, 2:] - boxes[:, :2], axis=1), 1)
+    return np.maximum(diagonals(boxes_around(keypoints)), 1)
 
 
 def _shift(before: np.ndarray, after: np.ndarray) -> np.ndarray:

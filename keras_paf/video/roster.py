@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from keras_paf.core.errors import InputError
-from keras_paf.core.poses import Poses
+from keras_paf.core.poses import Poses, diagonals
 
 Follow = Literal["largest"] | tuple[float, float] | None
 
@@ -92,14 +92,12 @@ class Roster:
             outside = np.linalg.norm(self._point.clip(low, high) - self._point, axis=1)
             return np.lexsort((nearest, outside)).tolist()
         if self._by_size:
-            return np.argsort(-_sizes(poses.boxes), kind="stable").tolist()
+            return np.argsort(-diagonals(poses.boxes), kind="stable").tolist()
         return np.argsort(-poses.scores, kind="stable").tolist()
-
-
-def _sizes(boxes: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(boxes[..., 2:] - boxes[..., :2], axis=-1)
 
 
 def _distance(box: np.ndarray, other: np.ndarray) -> float:
     """Between their corners, in sizes of the first."""
-    return float(np.linalg.norm((box - other).reshape(2, 2), axis=1).mean() / max(_sizes(box), 1))
+    return float(
+        np.linalg.norm((box - other).reshape(2, 2), axis=1).mean() / max(diagonals(box), 1)
+    )

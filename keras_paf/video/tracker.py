@@ -6,7 +6,7 @@ import numpy as np
 
 from keras_paf.core.assignment import best_pairs
 from keras_paf.core.errors import InputError, require_flag, require_positive
-from keras_paf.core.poses import Poses
+from keras_paf.core.poses import Poses, diagonals
 from keras_paf.media.frames import DEFAULT_RATE
 from keras_paf.video.smoothing import smooth_step
 
@@ -102,7 +102,7 @@ class Tracker:
             weights=found.astype(float),
             smoothed=np.where(found[..., None], np.concatenate([xy, 0 * xy], axis=2), np.nan),
             velocity=np.zeros((count, 2)),
-            size=np.maximum(np.linalg.norm(boxes[:, 2:] - boxes[:, :2], axis=1), 1),
+            size=np.maximum(diagonals(boxes), 1),
             seen_at=np.full(count, time, float),
             sightings=np.ones(count),
         )

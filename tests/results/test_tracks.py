@@ -67,13 +67,14 @@ def test_angles_are_between_the_limbs_at_a_joint():
         assert np.allclose(angles, [[180, 90, 45, np.nan]], equal_nan=True)
 
 
-@pytest.mark.parametrize("rate", [25, 30, 60])
-def test_cleaning_leaves_about_a_third_of_the_angle_error(rate):
+@pytest.mark.parametrize(("rate", "share"), [(25, 0.36), (30, 1 / 3), (60, 1 / 3)])
+def test_cleaning_leaves_about_a_third_of_the_angle_error(rate, share):
     true = walk(10 * rate, rate)
     truth = Tracks(as_poses(true, rate))
     walks = [Tracks(as_poses(spoil(true, seed), rate)) for seed in range(6)]
     assert (
-        np.mean([angle_error(one.clean(), truth) / angle_error(one, truth) for one in walks]) < 0.36
+        np.mean([angle_error(one.clean(), truth) / angle_error(one, truth) for one in walks])
+        < share
     )
 
 
