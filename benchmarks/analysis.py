@@ -1,26 +1,29 @@
-"""From a video to an analysis: identities, one chosen person, and cleaning.
+"""From a video to an analysis: identities and cleaning.
 
     python -m benchmarks.analysis
 
 The comparison with ByteTrack needs `uv pip install --no-deps trackers`.
 """
 
-import itertools
 import tempfile
 
+import cv2
 import numpy as np
 import supervision
 
 import keras_paf
 from benchmarks.common import DATA, peak_megabytes, show
 from keras_paf import Tracks, metrics
+from keras_paf.video import read_frames
 from tests import gait
 
-STREET, CAMPUS = DATA / "video/street.avi", DATA / "video/TUD-Campus.mp4"
+CAMPUS = DATA / "video/TUD-Campus.mp4"
 LEFT_LEG, RIGHT_LEG = [13, 15], [14, 16]
 AN_HOUR = """
 import time
+import cv2
 import numpy as np
+from keras_paf.video import read_frames
 from tests import gait
 stride = gait.spoil(gait.walk(3000), 0).astype("float32")
 def clip():
@@ -58,13 +61,34 @@ def identities(raw):
         print(f"  ByteTrack, thresholds of {least}", metrics.track_scores(truth, tracked))
 
 
-def changes_of_person(clip):
-    """Where the one person kept leaps by over half their size: frame, and x before and after."""
-    seen = [poses for poses in keras_paf.track(clip, max_people=1) if len(poses)]
-    for before, after in itertools.pairwise(seen):
-        (old,), (new,) = before.boxes, after.boxes
-        if abs(new[::2].mean() - old[::2].mean()) > (old[3] - old[1]) / 2:
-            yield before.frame, after.frame, round(old[::2].mean()), round(new[::2].mean())
+def real_error(name, start, top):
+    """The knees' and hips' angles at half size, against those of the full-size mirror image.
+
+    The two runs' noise is their own, and cleaning that bent the movement would add to the error.
+    """
+    frames = [one._replace(pixels=one.pixels[top:]) for one in read_frames(DATA / "video" / name)]
+    options = {
+        "smooth": False,
+        "start": start,
+        "fps": 1 / (frames[1].time - frames[0].time),
+        "follow": "largest",
+    }
+    halves = (cv2.resize(one.pixels, None, None, 0.5, 0.5, cv2.INTER_AREA) for one in frames)
+    raw = Tracks(keras_paf.track(halves, **options))
+    reference = Tracks(keras_paf.track((cv2.flip(one.pixels, 1) for one in frames), **options))
+
+    def legs(tracks):
+        angles = tracks.angles()
+        sides = [
+            [angles[f"{side}_{part}"] for part in ("hip", "knee")] for side in ("left", "right")
+        ]
+        return np.array(sides)
+
+    errors = [np.abs(legs(one)[::-1] - legs(reference)) for one in (raw, raw.clean())]
+    known = np.isfinite(sum(errors))
+    return " to ".join(
+        f"{one[known].mean():.1f} (RMS {np.sqrt(np.mean(one[known] ** 2)):.1f})" for one in errors
+    )
 
 
 def swaps(tracks):
@@ -101,8 +125,12 @@ def gait_error():
 def main():
     raw = list(keras_paf.track(CAMPUS, smooth=False))
     identities(raw)
-    for clip in (STREET, CAMPUS):
-        print(f"\nmax_people=1 on {clip.name}:", *changes_of_person(clip))
+    for clip in (
+        ("squats.mp4", 0, 0),
+        ("balance.mp4", 0, 0),
+        ("roof.mp4", 1.6, 380),
+    ):  # The walker.
+        print(f"{clip[0]}: clean() takes the angles' error from", real_error(*clip))
     for name, tracks in (("raw", Tracks(raw)), ("cleaned", Tracks(raw).clean())):
         print(f"\nTUD-Campus, {name}: swaps {swaps(tracks)}", *leading_ankles(tracks), sep="\n  ")
     show("A generated gait's angle error", gait_error(), "degrees")

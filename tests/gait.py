@@ -1,4 +1,4 @@
-"""A generated walk, seen from the side, whose true angles are known."""
+"""Generated movements of someone 200 pixels tall, whose true joints are known."""
 
 import numpy as np
 
@@ -7,15 +7,19 @@ from keras_paf import Poses, skeletons
 COCO = skeletons.COCO
 
 
-def walk(frames, rate=30, start=0.0):
-    """(frames, 17, 3) of someone 200 pixels tall, at one stride a second."""
-    time = start + np.arange(frames) / rate
+def walk(frames, rate=30):
+    """(frames, 17, 3), from the side, at one stride a second."""
+    return stride(np.arange(frames) / rate)
+
+
+def stride(time, reach=24):
+    """`time` counts strides, and `reach` is the thighs' swing in degrees."""
     hip = 100 + 130 * time + 1j * (200 + 2 * np.sin(4 * np.pi * time))
     joints = {"nose": hip + 10 - 85j}
     for side, lag, depth in (("left", 0, 2), ("right", np.pi, -2)):
         phase = 2 * np.pi * time + lag
-        thigh = np.radians(8 + 24 * np.sin(phase))
-        knee = np.radians(6 + 55 * np.exp(2.2 * (np.cos(phase + 0.5) - 1)))
+        thigh = np.radians(8 + reach * np.sin(phase))
+        knee = np.radians(6 + 55 / 24 * reach * np.exp(2.2 * (np.cos(phase + 0.5) - 1)))
         arm = np.radians(-25 * np.sin(phase))
         body = {"hip": hip + depth, "shoulder": hip + depth - 62j}
         body |= {"eye": hip + 7 + depth - 89j, "ear": hip - 2 + depth - 86j}
@@ -29,6 +33,23 @@ def walk(frames, rate=30, start=0.0):
         joints |= {f"{side}_{name}": place for name, place in body.items()}
     xy = np.stack([joints[name] for name in COCO.names], axis=1)
     return np.dstack([xy.real, xy.imag, np.full(xy.shape, 0.8)])
+
+
+def spin(turns):
+    """On the spot, with the arms out."""
+    keypoints = stride(0 * turns)
+    widths = np.r_[0, np.outer([3, 8, 22, 50, 78, 13, 15, 16], [1, -1]).ravel()]
+    keypoints[..., 0] = 100 + np.outer(np.cos(2 * np.pi * turns), widths)
+    return keypoints
+
+
+def kick(phase):
+    """The left shin snaps out and back while `phase` goes from 0 to 1."""
+    keypoints = spin(0 * phase)
+    bend = np.radians(110 - 105 * np.sin(np.pi * phase.clip(0, 1)) ** 2)
+    keypoints[:, 13, :2] = keypoints[:, 11, :2] + (50, 0)
+    keypoints[:, 15, :2] = keypoints[:, 13, :2] + 50 * np.c_[np.cos(bend), np.sin(bend)]
+    return keypoints
 
 
 def spoil(keypoints, seed, noise=2.0):
@@ -46,8 +67,9 @@ def spoil(keypoints, seed, noise=2.0):
     return keypoints
 
 
-def as_poses(keypoints, rate=30):
+def as_poses(keypoints, rate=30, times=None):
+    times = np.arange(len(keypoints)) / rate if times is None else times
     return [
-        Poses([one], [0.8], COCO, (640, 480), [1], number, number / rate)
-        for number, one in enumerate(keypoints)
+        Poses([one], [0.8], COCO, (640, 480), [1], number, time)
+        for number, (one, time) in enumerate(zip(keypoints, times, strict=True))
     ]

@@ -64,12 +64,16 @@ def add_tracking(parser: argparse.ArgumentParser) -> Any:
     group.add_argument(
         "--search-every", type=float, help="seconds between searches for newcomers (0.2)"
     )
-    group.add_argument("--fps", type=float, help="the rate of an image file's pages (30)")
+    group.add_argument(
+        "--fps",
+        type=float,
+        help="take photos as a clip at this rate, or give slow motion its true one",
+    )
     group.add_argument(
         "--follow",
         type=_follow,
         metavar="largest|X,Y",
-        help="keep to the person who is so at first",
+        help="keep to the largest person, or to the first who is at that point",
     )
     group.add_argument("--start", type=float, help="in seconds; frames keep their numbers")
     group.add_argument("--end", type=float, help="in seconds")
@@ -103,6 +107,10 @@ def add_skeleton(parser: argparse.ArgumentParser) -> None:
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     """The options that the user set. The rest keep the library's defaults."""
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def flag_of(option: str) -> str:
+    return "--no-smooth" if option == "smooth" else "--" + option.replace("_", "-")
 
 
 def model_files(args: argparse.Namespace) -> list[Path]:

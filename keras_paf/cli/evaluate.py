@@ -13,6 +13,7 @@ from keras_paf.cli.arguments import (
     add_skeleton,
     add_split,
     add_tracking,
+    flag_of,
     given,
     model_files,
 )
@@ -52,8 +53,9 @@ def evaluate(args: argparse.Namespace) -> None:
     )
     is_tracks, options = args.labels.lower().endswith(".txt"), given(args, *PREDICTOR)
     if misplaced := for_photos if is_tracks else for_tracks:
-        flag = min(misplaced).replace("_", "-")
-        raise InputError(f"--{flag} does not apply to labels such as {args.labels}")
+        raise InputError(
+            f"{flag_of(min(misplaced))} does not apply to labels such as {args.labels}"
+        )
     inputs = [*given(args, "labels", "images", "skeleton").values(), *model_files(args)]
     require_replaceable(args.json, _holds_scores, args.overwrite)
     if is_tracks:

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from keras_paf import results
 from keras_paf.cli.plan import Outputs, Source
-from keras_paf.cli.terminal import Interrupted, complain, handling_endings, say
+from keras_paf.cli.terminal import Interrupted, complain, handling_endings, noting, say
 from keras_paf.core.errors import InputError, error_context, printable
 from keras_paf.core.files import write_json
 from keras_paf.core.overwriting import JSON_SIGNATURE, is_signed_json, require_replaceable
@@ -90,26 +90,30 @@ class Job:
         return poses
 
     def _do_video(self, source: Source) -> None:
-        from keras_paf.video import open_video  # Photos don't wait for the video libraries.
+        # Photos don't wait for the video libraries.
+        from keras_paf.media.video_reader import slowed_by
+        from keras_paf.video import open_video
 
         outputs, file = self.outputs, Path(str(source.given)) if source.kind == "video" else None
-        drawn, write = outputs.drawn(source), None
-        with ExitStack() as stack, self._reported(source.given):
+        drawn, write, fps = outputs.drawn(source), None, self.tracking.get("fps")
+        with ExitStack() as stack, self._reported(source.given), noting(source.given):
+            slowed = slowed_by(file, fps) if file else 1  # The copy plays as its source does.
+            start = self.tracking.get("start", 0) * slowed
             for frame, poses in self._cleaned(source) if outputs.clean else self._tracked(source):
                 self._add_rows(source, poses)
                 self._write_frame_files(source, poses)
                 if drawn and frame:
-                    copy = open_video(drawn, file, outputs.overwrite, self.tracking.get("start", 0))
+                    copy = open_video(drawn, file, outputs.overwrite, start, None if file else fps)
                     write = write or stack.enter_context(self._on_its_own(drawn, copy))
-                    write(draw(frame.pixels, poses, **outputs.style), frame.time)
+                    write(draw(frame.pixels, poses, **outputs.style), frame.time * slowed)
 
     def _tracked(self, source: Source, **changes: Any) -> Iterator[tuple[Frame, Poses]]:
         from keras_paf.media.video_reader import frame_count
         from keras_paf.video import track_frames
 
-        whole = source.kind == "video" and not self.tracking.keys() & {"start", "end"}
-        total = frame_count(str(source.given)) if whole else None
-        frames = track_frames(source.given, self.predictor, **self.tracking | changes)
+        total = frame_count(str(source.given)) if source.kind == "video" else len(source.photos)
+        total = None if self.tracking.keys() & {"start", "end"} else total
+        frames = track_frames(source.frames, self.predictor, **self.tracking | changes)
         for pair in tqdm(frames, printable(source.stem), total, unit="frame", disable=None):
             yield pair
             if self._signal:
@@ -130,7 +134,7 @@ class Job:
         tracks = Tracks(itertools.chain([first], tracked))
         tracks = tracks.clean(smooth=self.tracking.get("smooth", True))
         timing = {name: self.tracking[name] for name in self.tracking.keys() & {"fps", "start"}}
-        frames = frames_of(source.given, **timing) if self.outputs.draw else itertools.repeat(None)
+        frames = frames_of(source.frames, **timing) if self.outputs.draw else itertools.repeat(None)
         yield from ((frame, poses) for poses, frame in zip(tracks, frames, strict=False))
 
     def _write_frame_files(self, source: Source, poses: Poses) -> None:

@@ -2,16 +2,16 @@
 
 import os
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from keras_paf.cli.terminal import say
 from keras_paf.core.errors import InputError, abbreviate, import_extra, require_count
-from keras_paf.core.files import PathLike, walk
+from keras_paf.core.files import PathLike, in_natural_order, walk
 from keras_paf.core.overwriting import is_signed_json, protect_inputs, require_replaceable
 from keras_paf.media import images
 from keras_paf.media.images import VIDEO_SUFFIXES, kind_of
@@ -22,19 +22,27 @@ SIGNABLE_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff",
 
 @dataclass(frozen=True)
 class Source:
-    """A photo, a video or a camera's index. Its outputs are `stem` plus an ending."""
+    """A photo, video, clip of photos or camera. Its outputs are `stem` plus an ending."""
 
     given: Path | int
     stem: str
     name: str  # Below the folder that holds all the inputs.
+    photos: tuple[Path, ...] = ()  # A clip's. `given` is then their folder.
 
     @cached_property
     def kind(self) -> str:
+        if self.photos:
+            return "photos"
         return "camera" if isinstance(self.given, int) else kind_of(self.given)
 
     @property
     def is_video(self) -> bool:
         return self.kind != "photo"
+
+    @property
+    def frames(self) -> Path | int | tuple[Path, ...]:
+        """What `track` takes."""
+        return self.photos or self.given
 
 
 @dataclass(frozen=True)
@@ -91,6 +99,7 @@ class Outputs:
             if folder.is_file():
                 raise InputError(f"{folder}: it is a file, and a folder is needed")
         read = [*also_read, *(source.given for source in sources if isinstance(source.given, Path))]
+        read += [photo for source in sources for photo in source.photos]
         written = [path for s in sources for path in (self.drawn(s), *self.for_frame(s, None))]
         protect_inputs(read, [*self.tables.values(), *written])
         for kind, path in self.tables.items():
@@ -102,36 +111,65 @@ class Outputs:
             require_replaceable(controlnet, _is_ours, self.overwrite)
 
 
-def find_sources(inputs: Sequence[str], outputs: Outputs) -> list[Source]:
-    """Expand folders. Outputs keep the files' places below the folder that holds them all."""
+def find_sources(inputs: Sequence[str], outputs: Outputs, as_clips: bool = False) -> list[Source]:
+    """Expand folders. Outputs keep the files' places below the folder that holds them all.
+
+    With `as_clips`, each folder's photos are a clip, and so are all those that are listed.
+    """
     found: dict[Path | int, None] = {}
-    roots = []
+    roots, listed = [], set()
     for text in inputs:
         path = Path(text)
         if path.is_dir():
             found |= dict.fromkeys(_in_folder(path, outputs))
-            roots.append(os.path.abspath(path))  # noqa: PTH100  Links keep their own names.
+            roots.append(_absolute(path))
         elif text.isdecimal() and not path.exists():
             found[int(text)] = None
         else:
             found[path] = None
+            listed.add(path)
             if path.exists():
-                roots.append(os.path.abspath(path.parent))  # noqa: PTH100
+                roots.append(_absolute(path.parent))
     root = os.path.commonpath(roots) if roots else "."
-    names = {given: _name(given, root) for given in found}
-    stems = {given: os.path.splitext(name)[0] for given, name in names.items()}  # noqa: PTH122
-    uses = Counter(stems.values())
+    sources = [Source(given, "", _name(given, root)) for given in found]
+    if as_clips:
+        sources = _as_clips(sources, listed, root)
+    stems = [one.name if one.photos else os.path.splitext(one.name)[0] for one in sources]  # noqa: PTH122
+    uses = Counter(stems)
     # a.jpg and a.png would both give a_keypoints.json.
+    fuller = [f"{one.name}_clip{n}" if one.photos else one.name for n, one in enumerate(sources, 1)]
     return [
-        Source(given, stem if uses[stem] == 1 else names[given], Path(names[given]).as_posix())
-        for given, stem in stems.items()
+        replace(source, stem=stem if uses[stem] == 1 else other)
+        for source, stem, other in zip(sources, stems, fuller, strict=True)
     ]
+
+
+def _as_clips(sources: list[Source], listed: set[Path], root: str) -> list[Source]:
+    photos = {Path(str(source.given)) for source in sources if not source.is_video}
+    clips = defaultdict[Path, list[Path]](list)
+    if listed := photos & listed:
+        folder = Path(os.path.commonpath([_absolute(photo.parent) for photo in listed]))
+        as_typed = {photo.parent for photo in listed}
+        clips[as_typed.pop() if len(as_typed) == 1 else folder] += listed
+    for photo in sorted(photos - listed):
+        clips[photo.parent].append(photo)
+    return [source for source in sources if source.is_video] + [
+        Source(folder, "", _name(folder, root), tuple(in_natural_order(own)))
+        for folder, own in clips.items()
+    ]
+
+
+def _absolute(path: Path) -> str:
+    return os.path.abspath(path)  # noqa: PTH100  Links keep their own names.
 
 
 def _name(given: Path | int, root: str) -> str:
     if isinstance(given, int):
         return time.strftime(f"camera{given}_%Y%m%d_%H%M%S")  # A recording can't be made again.
-    return os.path.relpath(given, root) if given.exists() else given.name
+    if not given.exists():
+        return given.name
+    name = Path(os.path.relpath(given, root)).as_posix()
+    return Path(root).name or "clip" if name == "." else name
 
 
 def _in_folder(folder: Path, outputs: Outputs) -> list[Path]:

@@ -11,10 +11,12 @@ from keras_paf.cli.arguments import (
     add_overwrite,
     add_predictor,
     add_tracking,
+    flag_of,
     given,
     model_files,
 )
 from keras_paf.cli.terminal import say
+from keras_paf.core.errors import InputError
 
 FILES = {
     "json": "one JSON list, with an entry for each photo or frame",
@@ -88,7 +90,15 @@ def predict(args: argparse.Namespace) -> int:
         **given(args, *FOLDERS, "show", "overwrite", "binary_scores", "clean"),
         style=given(args, "line_width", "min_joint_score"),
     )
-    sources = find_sources(args.inputs, outputs)
+    sources, tracking = (
+        find_sources(args.inputs, outputs, args.fps is not None),
+        given(args, *TRACKING),
+    )
+    if (tracking or args.clean) and not any(source.is_video for source in sources):
+        raise InputError(
+            f"{flag_of(min(tracking, default='clean'))} is for video, and the inputs are photos; "
+            "add --fps to take them as a clip"
+        )
     outputs.check(sources, also_read=model_files(args))
     predictor = Predictor(args.model, **given(args, *PREDICTOR))
-    return Job(predictor, outputs, given(args, *TRACKING)).run(sources)
+    return Job(predictor, outputs, tracking).run(sources)

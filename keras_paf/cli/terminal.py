@@ -8,11 +8,12 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from keras_paf.core.errors import printable
+from keras_paf.core.errors import Note, printable
 
 ENDINGS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
@@ -27,6 +28,14 @@ def complain(error: object) -> None:
     if isinstance(error, OSError) and error.filename:
         error = f"{error.filename}: {error.strerror}"
     _write(sys.stderr, f"keras-paf: {error}")
+
+
+@contextmanager
+def noting(subject: object) -> Iterator[None]:
+    """Within this, a warning is one line about `subject`."""
+    with warnings.catch_warnings(action="always", category=Note):
+        warnings.showwarning = lambda message, *_: complain(f"{subject}: {message}")
+        yield
 
 
 def silence(stream: TextIO) -> None:

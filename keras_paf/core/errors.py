@@ -18,6 +18,10 @@ class InputError(ValueError):
         super().__init__(printable(message))
 
 
+class Note(UserWarning):
+    """Something in the input that changes what the results mean."""
+
+
 class TrainingDiverged(RuntimeError):
     """The loss stopped being a number."""
 

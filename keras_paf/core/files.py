@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,16 @@ def write_json(path: PathLike, content: Any, indent: int | None = None) -> None:
 def serving_versions(folder: Path) -> dict[int, Path]:
     """The SavedModels of a serving folder, by number."""
     return {int(child.name): child for child in folder.glob("*") if child.name.isdecimal()}
+
+
+def in_natural_order(paths: Iterable[Path]) -> list[Path]:
+    """Numbers count by their value, so that 2.png comes before 10.png."""
+
+    def key(path: Path) -> list[Any]:
+        parts = re.split(r"(\d+)", path.as_posix().casefold())
+        return [int(part) if at % 2 else part for at, part in enumerate(parts)]
+
+    return sorted(sorted(paths), key=key)
 
 
 def walk(folder: PathLike) -> list[Path]:

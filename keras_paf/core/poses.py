@@ -23,20 +23,21 @@ class Pose:
     Attributes:
         keypoints: (joints, 3), as in `Poses`.
         score: From 0 to 1.
-        id: The person's identity in a video.
+        id, segment: The person's identity in a video, and its segment, as in `Poses`.
     """
 
     keypoints: np.ndarray
     score: float
     skeleton: Skeleton = dataclasses.field(repr=False)
     id: int | None = None
+    segment: int | None = None
 
     def __getitem__(self, joint: str | int) -> np.ndarray:
         return self.keypoints[self.skeleton.index(joint) if isinstance(joint, str) else joint]
 
     def as_poses(self) -> Poses:
-        ids = None if self.id is None else np.array([self.id])
-        return Poses(self.keypoints[None], np.array([self.score]), self.skeleton, ids=ids)
+        poses = Poses(self.keypoints[None], np.array([self.score]), self.skeleton)
+        return poses if self.id is None else poses.replace(ids=self.id, segments=self.segment)
 
     @property
     def box(self) -> np.ndarray:
@@ -54,6 +55,8 @@ class Poses:
         image_size: The photo's width and height, if known.
         ids: (people,), each person's identity in a video, counted from 1.
         frame, time: The frame's number from 0, and its time in seconds, in a video.
+        segments: (people,), with `ids`. Each counts from 0, and rises where its identity may
+            have passed to someone else.
     """
 
     keypoints: np.ndarray
@@ -63,6 +66,7 @@ class Poses:
     ids: np.ndarray | None = None
     frame: int | None = None
     time: float | None = None
+    segments: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         keypoints, scores = (
@@ -79,8 +83,12 @@ class Poses:
         keypoints = np.where(np.isfinite(keypoints).all(-1, keepdims=True), keypoints, 0)
         object.__setattr__(self, "keypoints", keypoints.reshape(shape))
         object.__setattr__(self, "scores", scores)
+        segments = None
         if self.ids is not None:
             object.__setattr__(self, "ids", np.asarray(self.ids, np.int64).reshape(len(scores)))
+            given = np.zeros(len(scores)) if self.segments is None else self.segments
+            segments = np.asarray(given, np.int64).reshape(len(scores))
+        object.__setattr__(self, "segments", segments)
 
     @classmethod
     def from_export(cls, outputs: Mapping[str, Any], skeleton: Skeleton) -> Poses:
@@ -99,11 +107,12 @@ class Poses:
     @overload
     def __getitem__(self, which: slice | Sequence[int] | np.ndarray) -> Poses: ...
     def __getitem__(self, which: Any) -> Pose | Poses:
-        ids = None if self.ids is None else self.ids[which]
+        keypoints, scores = self.keypoints[which], self.scores[which]
+        ids, segments = (None if one is None else one[which] for one in (self.ids, self.segments))
         if isinstance(which, int | np.integer):
-            identity = None if ids is None else int(ids)
-            return Pose(self.keypoints[which], float(self.scores[which]), self.skeleton, identity)
-        return self.replace(keypoints=self.keypoints[which], scores=self.scores[which], ids=ids)
+            identity = (None if one is None else int(one) for one in (ids, segments))
+            return Pose(keypoints, float(scores), self.skeleton, *identity)
+        return self.replace(keypoints=keypoints, scores=scores, ids=ids, segments=segments)
 
     @property
     def boxes(self) -> np.ndarray:
@@ -119,6 +128,8 @@ class Poses:
         return boxes.clip(0, np.tile(self.image_size, 2)) if self.image_size else boxes
 
     def replace(self, **changes: Any) -> Poses:
+        if "ids" in changes:  # Segments belong to their identities.
+            changes.setdefault("segments", None)
         return dataclasses.replace(self, **changes)
 
     def to_skeleton(self, skeleton: Skeleton) -> Poses:

@@ -32,14 +32,20 @@ def available_cores() -> int:
 
 
 def map_ahead[Item, Result](
-    work: Callable[[Item], Result], items: Iterable[Item], workers: int = CORES
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int = CORES, ahead: int = 0
 ) -> Iterator[Result]:
     """`map` on threads, taking only a few items more than have been asked for.
 
     If `items` itself fails, the results already under way are yielded first.
     """
     with _failing_last(items) as source, ThreadPoolExecutor(workers) as pool:
-        yield from pool.map(work, source, buffersize=2 * workers)
+        yield from pool.map(work, source, buffersize=ahead or 2 * workers)
+
+
+def read_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, none of which is None, made a little ahead on another thread."""
+    made = map_ahead(lambda _: next(items, None), itertools.count(), 1)
+    return iter(made.__next__, None)
 
 
 def map_on_cores[Item, Result](

@@ -25,12 +25,17 @@ class Region(NamedTuple):
         keypoints: (joints, 3), in the second pass's skeleton.
         box: Left, top, right and bottom.
         turn: The first crop's, as in `framing`. By default, keypoints are stood upright.
+        last: (joints, 3): in a video, their last pose, moved on to this frame. It breaks ties.
+        is_find: Whether `keypoints` are the first pass's, and so evidence. An earlier look's only
+            frame the crop, or a limb that once went wrong would stay so.
     """
 
     photo: Upright
     keypoints: np.ndarray | None = None
     box: np.ndarray | None = None
     turn: np.ndarray | None = None
+    last: np.ndarray | None = None
+    is_find: bool = True
 
 
 class SecondPass(ABC):
@@ -56,7 +61,7 @@ class SecondPass(ABC):
         """Keypoints (joints, 3) in `placed`, and the person's score. All scores are from 0 to 1.
 
         Args:
-            known: The region's keypoints in `placed`. For a box, they are zeros.
+            known: The region's keypoints in `placed`. They are zeros if there is no find.
         """
 
     @property
@@ -78,7 +83,8 @@ class SecondPass(ABC):
             found = np.zeros((len(skeleton), 3), np.float32)
         if turn is None:
             turn = framing.upright(found, skeleton.names, self.config)
-        refined, score = self.look(region, merging.known_joints(found, skeleton, self.placed), turn)
+        known = merging.known_joints(found * region.is_find, skeleton, self.placed)
+        refined, score = self.look(region, known, turn)
         size = np.array([region.photo.width, region.photo.height], np.float32)
         keypoints = merging.reported_joints(refined, found, skeleton, self.placed, size)
         return Pose(keypoints, float(score), skeleton)
@@ -117,7 +123,9 @@ class RefinerPass(SecondPass):
             crop = resize.crop(region.photo, matrix, description.crop_size, OUTSIDE)
             return RefinerOutputs(*network(crop[None], hint[None]))
 
-        looker = Looker(see, description)
+        last = region.last
+        last = last if last is None else merging.known_joints(last, self.skeleton, self.placed)
+        looker = Looker(see, description, last=last)
         points = region.keypoints if region.box is None else self._points_in(region.box)
         look = looker.best_look(points, turn, known)
         if self.mirror:

@@ -20,7 +20,7 @@ from keras_paf.core.errors import InputError, error_context
 from keras_paf.core.files import PathLike, walk
 from keras_paf.core.overwriting import SIGNATURE, require_replaceable
 from keras_paf.media import colours
-from keras_paf.media.frames import Frame
+from keras_paf.media.frames import DEFAULT_RATE, Frame
 from keras_paf.media.orientation import ORIENTATIONS, QUARTER_TURNS, make_upright
 
 type File = PathLike | bytes | bytearray | memoryview | IO[bytes]
@@ -89,14 +89,14 @@ def read(image: ImageLike, at_least: int | None = None) -> Upright:
     return Upright(pixels, pixels.shape[1], pixels.shape[0])
 
 
-def read_pages(path: PathLike, fps: float) -> Iterator[Frame]:
-    """The frames of an image file. Pages that state no duration follow each other at `fps`."""
+def read_pages(path: PathLike, fps: float | None = None) -> Iterator[Frame]:
+    """The frames of an image file, at `fps`, or else for the durations that it states."""
     with _open(path) as file:
         time = 0.0
         for number, page in enumerate(_pages(file)):
             file.seek(page)
             yield Frame(read(file).pixels, number, round(time, 6))
-            time += (file.info.get("duration") or 1000 / fps) / 1000
+            time += 1 / fps if fps else file.info.get("duration", 0) / 1000 or 1 / DEFAULT_RATE
 
 
 def detached(image: ImageLike) -> ImageLike:

@@ -55,11 +55,25 @@ def frame_count(path: PathLike) -> int | None:
         return video_stream(container).frames or None
 
 
-def read_frames(path: PathLike, start: float = 0) -> Iterator[Frame]:
+def slowed_by(path: PathLike, fps: float | None) -> float:
+    """How many times slower than life a file plays, if it was filmed at `fps`."""
+    if not fps:
+        return 1
+    with open_file(path) as container:
+        return fps / stated_rate(video_stream(container))
+
+
+def stated_rate(stream: Any) -> float:
+    return float(stream.guessed_rate or DEFAULT_RATE)
+
+
+def read_frames(path: PathLike, start: float = 0, fps: float | None = None) -> Iterator[Frame]:
     """Decode a file as a player shows it, from `start` seconds.
 
-    Damage is reported after every frame that can be had.
+    `fps` is the rate at which it was filmed, if that is not the one at which it plays. Damage is
+    reported after every frame that can be had.
     """
+    slowed = slowed_by(path, fps)
     with open_file(path) as container:
         stream = video_stream(container)
         clock, display = _Clock(container, stream), _Display(stream)
@@ -67,7 +81,7 @@ def read_frames(path: PathLike, start: float = 0) -> Iterator[Frame]:
         packets, skipped = container.demux(stream), list[int]()
         if start and container.format.name.startswith(("mov", "matroska")):
             packets = _from_key_frame(
-                packets, (container.start_time or 0) / av.time_base + start, skipped
+                packets, (container.start_time or 0) / av.time_base + start * slowed, skipped
             )
         for frame in _decode(packets):
             if frame is LOST_PACKET:
@@ -82,13 +96,14 @@ def read_frames(path: PathLike, start: float = 0) -> Iterator[Frame]:
             if frame is not DAMAGE:
                 if skipped and not count:
                     count = sum(stamp < frame.pts for stamp in skipped)
-                if (time := round(clock.time, 6)) >= start:
+                if (time := round(clock.time / slowed, 6)) >= start:
                     yield Frame(display.pixels(frame), count, time)
                 count += 1
         if not count or clock.end < _stated_seconds(container, stream) - MISSING_SECONDS:
             raise InputError(f"{path}: it is damaged or cut short after {count} frames")
-        if clock.time < start:
-            raise InputError(f"{path}: it ends at {clock.end:.2f} s, before the start at {start:g}")
+        if clock.time / slowed < start:
+            end = clock.end / slowed
+            raise InputError(f"{path}: it ends at {end:.2f} s, before the start at {start:g}")
         if damaged_at is not None:
             raise InputError(
                 f"{path}: it is damaged from frame {damaged_at}; {count} could be read"
@@ -128,7 +143,7 @@ class _Clock:
     """Each frame's time from the start of the file. It always goes forward."""
 
     def __init__(self, container: Any, stream: Any) -> None:
-        self._tick, self._period = stream.time_base, 1 / float(stream.guessed_rate or DEFAULT_RATE)
+        self._tick, self._period = stream.time_base, 1 / stated_rate(stream)
         # Some containers give times in the order of storage, which is not that of showing.
         self._untimed = container.format.name in ("avi", "h264", "hevc")
         self._start = None if self._untimed else (container.start_time or 0) / av.time_base

@@ -28,7 +28,11 @@ BT601, LIMITED_RANGE = 6, 1  # What OpenCV's conversion gives, in FFmpeg's numbe
 
 @contextmanager
 def open_video(
-    path: PathLike, source: PathLike | None = None, overwrite: bool = False, start: float = 0
+    path: PathLike,
+    source: PathLike | None = None,
+    overwrite: bool = False,
+    start: float = 0,
+    fps: float | None = None,
 ) -> Iterator[Callable[[np.ndarray, float], None]]:
     """Write an MP4 file, which appears when the `with` block ends.
 
@@ -37,6 +41,7 @@ def open_video(
         source: A video whose audio to keep, as far as the last frame written.
         overwrite: Replace a file that is not an earlier one of these.
         start: The time, in the source and as given to `write`, at which this video begins.
+        fps: The rate that the file states. By default the source's, or else 30.
 
     Yields:
         `write(pixels, seconds)`, which encodes uint8 RGB (height, width, 3) on another thread.
@@ -52,7 +57,7 @@ def open_video(
             av.open(str(scratch), "w", "mp4", options={"movflags": "faststart"})
         )
         output.metadata["comment"] = SIGNATURE
-        encoder = _Encoder(output, original, start)
+        encoder = _Encoder(output, original, start, fps)
         pool = stack.enter_context(ThreadPoolExecutor(1))
         pending: deque[Future] = deque()
 
@@ -68,9 +73,10 @@ def open_video(
 
 
 class _Encoder:
-    def __init__(self, output: Any, original: Any, start: float) -> None:
+    def __init__(self, output: Any, original: Any, start: float, fps: float | None) -> None:
         self.output, self.last_tick = output, -1
-        rate = (original and video_stream(original).guessed_rate) or DEFAULT_RATE
+        stated = (original and video_stream(original).guessed_rate) or DEFAULT_RATE
+        rate = Fraction(fps).limit_denominator(1001) if fps else stated
         self.period = 1 / float(rate)
         self.stream = output.add_stream("libx264", rate, ENCODER_OPTIONS, time_base=TICK)
         codec = self.stream.codec_context

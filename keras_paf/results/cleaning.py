@@ -1,25 +1,31 @@
-"""Cleaning that looks both ways in time: swaps, spikes, gaps and noise."""
+"""Cleans one joint's path: spikes, noise and gaps.
+
+A path is its `times` in seconds and its `places` as x + iy. Every step goes by those times, and
+changes only what the person can't have done.
+"""
+
+import math
 
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.ndimage import maximum_filter1d, median_filter, uniform_filter1d
-from scipy.signal import savgol_coeffs, savgol_filter
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.interpolate import PchipInterpolator
+from scipy.linalg import solveh_banded
+from scipy.ndimage import median_filter, uniform_filter1d
 
 from keras_paf.core.keypoints import boxes_around
 from keras_paf.core.poses import FILLED_SCORE, diagonals
-from keras_paf.core.skeleton import Skeleton
-from keras_paf.results.swaps import find_swaps
 
-SPIKE = 0.06  # Of a person's size, beyond what the joint's own speed explains.
-SPIKE_WINDOW = 5
-SIZE_WINDOW = 31
-LONE_PAIR_CAUTION = 8.0  # One pair alone is weaker evidence than a whole limb.
+SIZE_WINDOW = 31  # Frames.
 
-ORDER = 4
-WINDOWS = (0.3, 0.5, 0.75, 1.3)  # Seconds.
-JUDGED_OVER = 1.2  # Seconds around each frame.
-SHARPNESS = 10  # How strongly the best window outweighs the others. Blending avoids steps.
-GAP_ROUNDS = 3
+SPIKE, SPIKE_FRAMES = 0.06, 3  # The least of a person's size, and the most frames.
+SNAP = 60.0  # In t seconds, a snap kick goes this times t squared of that size, from rest.
+RUN_UP = 2.5  # A real move speeds up by no more than this from one step to the next.
+
+NOISE_ORDER = 5  # Differences of this order hold almost no movement.
+MOST_NOISE = 0.01  # Of a person's size. Any more is taken for movement.
+MOST_CHANGE = 3.5  # Times the noise.
+WIDTHS = (0.6, 1.0, 1.7, 2.9, 5.0, 8.5)  # Of the splines, in frames.
+WIDEST, JUDGED_OVER = 0.18, 0.5  # Seconds.
 
 
 def body_sizes(keypoints: np.ndarray) -> np.ndarray:
@@ -28,99 +34,97 @@ def body_sizes(keypoints: np.ndarray) -> np.ndarray:
     return np.maximum(median_filter(sizes, SIZE_WINDOW, mode="nearest"), 1)
 
 
-def repair_swaps(
-    keypoints: np.ndarray, seconds: np.ndarray, sizes: np.ndarray, skeleton: Skeleton
-) -> None:
-    """In place: whole limbs first, then each pair on its own. `seconds` is as for `find_swaps`."""
-    groups = [(chain, 1.0) for chain in skeleton.chains if len(chain) > 1]
-    groups += [([joint], LONE_PAIR_CAUTION) for joint, _ in skeleton.mirror_pairs]
-    for joints, caution in groups:
-        others = [skeleton.mirror_order[joint] for joint in joints]
-        one, other = keypoints[:, joints], keypoints[:, others]
-        offsets = ((one - other)[..., :2] @ np.array([1, 1j], np.complex64)) / sizes[:, None]
-        offsets[(one[..., 2] <= 0) | (other[..., 2] <= 0)] = np.nan
-        rows = np.flatnonzero(find_swaps(offsets, seconds, caution))[:, None]
-        keypoints[rows, joints], keypoints[rows, others] = other[rows[:, 0]], one[rows[:, 0]]
-
-
 def mend(
-    keypoints: np.ndarray, times: np.ndarray, size: np.ndarray, max_gap: float, smooth: bool
-) -> np.ndarray:
-    """Drop spikes, fill short gaps and smooth one person's unbroken run of (frames, joints, 3)."""
-    xy, scores = keypoints[..., :2], keypoints[..., 2]
-    found = scores > FILLED_SCORE
-    found &= ~_spikes(_interpolate(xy, found, times)[0], size)
-    line, gaps = _interpolate(xy, found, times)
-    period = float(np.median(np.diff(times))) if len(times) > 1 else 1.0
-    filled = ~found & (gaps <= max_gap + 1.01 * period)  # A gap is counted between its two sides.
-    line = _curved(line, found, filled, times)
-    if smooth:
-        line = smooth_both_ways(line, found, period)
-    scores = np.where(found, scores, filled * FILLED_SCORE)
-    return np.dstack([np.where(scores[..., None] > 0, line, xy), scores])
-
-
-def _interpolate(
-    xy: np.ndarray, found: np.ndarray, times: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Straight lines through what is missing, and the seconds between the sightings each side."""
-    line, gaps = xy.copy(), np.full(found.shape, np.inf, np.float32)
-    for joint in np.flatnonzero(found.any(0) & ~found.all(0)):
-        seen, missing = found[:, joint], ~found[:, joint]
-        for axis in (0, 1):
-            line[missing, joint, axis] = np.interp(
-                times[missing], times[seen], xy[seen, joint, axis]
-            )
+    keypoints: np.ndarray, times: np.ndarray, sizes: np.ndarray, max_gap: float, smooth: bool
+) -> None:
+    """In place, for one person's (frames, joints, 3). A frame without them has scores of 0."""
+    period = float(np.median(np.diff(times))) if len(times) > 1 else math.inf
+    size = float(np.median(sizes))
+    for joint in keypoints.swapaxes(0, 1):
+        places, scores = joint[:, :2] @ np.array([1, 1j]), joint[:, 2]
+        seen = np.flatnonzero(scores > FILLED_SCORE)
+        seen = seen[~_spikes(times[seen], places[seen], sizes[seen])]
+        if smooth:
+            places[seen] = _smoothed(times[seen], places[seen], period, size)
+        joint[seen, :2], lost = _as_columns(places[seen]), np.delete(np.arange(len(times)), seen)
+        # A gap is timed between its two sides, which adds a frame.
         spans = np.diff(times[seen], prepend=-np.inf, append=np.inf)
-        gaps[missing, joint] = spans[np.searchsorted(times[seen], times[missing])]
-    return line, gaps
+        filled = lost[spans[np.searchsorted(seen, lost)] < max_gap + 1.01 * period]
+        scores[lost], scores[filled] = 0, FILLED_SCORE
+        if len(filled):  # This curve never leaves the range of a gap's two sides.
+            joint[filled, :2] = PchipInterpolator(times[seen], joint[seen, :2])(times[filled])
 
 
-def _curved(
-    line: np.ndarray, found: np.ndarray, filled: np.ndarray, times: np.ndarray
-) -> np.ndarray:
-    """In place: a spline through the short gaps, since a straight line would cut a swing short."""
-    for joint in np.flatnonzero(filled.any(0)):
-        seen, gap = found[:, joint], filled[:, joint]
-        spline = CubicSpline(times[seen], line[seen, joint], bc_type="natural")
-        line[gap, joint] = spline(times[gap])
-    return line
-
-
-def _spikes(line: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """(frames, joints): far from the running median, which keeps real moves and drops strays."""
-    steady = median_filter(line, SPIKE_WINDOW, mode="nearest", axes=0)
-    if len(line) < SPIKE_WINDOW:
-        return np.zeros(line.shape[:2], bool)
-    # At a sharp turn the median cuts the corner, by about a step.
-    steps = np.linalg.norm(np.diff(steady, axis=0, prepend=steady[:1]), axis=2)
-    allowed = SPIKE * size[:, None] + maximum_filter1d(steps, SPIKE_WINDOW, axis=0)
-    return np.linalg.norm(line - steady, axis=2) > allowed
-
-
-def smooth_both_ways(line: np.ndarray, found: np.ndarray, period: float) -> np.ndarray:
-    """Smooth (frames, joints, 2), in which the gaps of `found` (frames, joints) are interpolated.
-
-    Savitzky-Golay filters have no lag. Each window is judged by how well it predicts a frame from
-    its neighbours, so a fast move gets a short one and a still joint a long one.
-    """
-    longest = (len(line) - 1) // 2 * 2 + 1
-    lengths = {
-        min(max(round(seconds / period / 2) * 2 + 1, ORDER + 3), longest) for seconds in WINDOWS
-    }
-    windows = sorted(length for length in lengths if length > ORDER + 1)
-    if not windows or windows[0] * period > WINDOWS[-1]:  # Too few frames, or a time lapse.
-        return line
-    for _ in range(GAP_ROUNDS if not found.all() else 0):  # Takes the noise out of the gaps.
-        curve = savgol_filter(line, windows[len(windows) // 2], ORDER, axis=0)
-        line = np.where(found[..., None], line, curve)
-
-    curves, errors = [savgol_filter(line, window, ORDER, axis=0) for window in windows], []
-    for window, curve in zip(windows, curves, strict=True):
-        own_share = float(savgol_coeffs(window, ORDER)[window // 2])
-        squares = np.square(line - curve).sum(2) * found / (1 - own_share) ** 2
-        errors.append(
-            np.maximum(uniform_filter1d(squares, round(JUDGED_OVER / period), axis=0), 1e-6)
+def _spikes(times: np.ndarray, places: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Where a joint is briefly far off its path, and got there or back faster than it could."""
+    is_spike = np.zeros(len(times), bool)
+    velocities = np.diff(places) / np.diff(times)
+    for length in range(1, SPIKE_FRAMES + 1):
+        before = np.arange(1, len(times) - length - 2)
+        after, inside = before + length + 1, before + np.arange(1, length + 1)[:, None]
+        since, until = times[inside] - times[before], times[after] - times[inside]
+        across = (places[after] - places[before]) / (times[after] - times[before])
+        off = np.abs(places[inside] - places[before] - across * since)
+        allowed = np.minimum(
+            *(
+                sizes[before] * (SPIKE + SNAP * time**2) + RUN_UP * np.abs(velocity - across) * time
+                for time, velocity in ((since, velocities[before - 1]), (until, velocities[after]))
+            )
         )
-    weights = (np.min(errors, axis=0) / np.array(errors))[..., None] ** SHARPNESS
-    return np.sum([w * curve for w, curve in zip(weights, curves, strict=True)], 0) / weights.sum(0)
+        is_spike[inside[:, (off > allowed).all(0)]] = True
+    return is_spike
+
+
+def _smoothed(times: np.ndarray, places: np.ndarray, period: float, size: float) -> np.ndarray:
+    """A blend of smoothing splines, weighted at each moment by Stein's estimate of their error.
+
+    The path itself is one of them, so a move that stands out from the noise is left as it is.
+    """
+    widths = np.array([width for width in WIDTHS if width * period <= WIDEST])
+    if len(times) <= 2 * NOISE_ORDER or not len(widths):
+        return places
+    noise = min(_noise(times, places), MOST_NOISE * size)
+    if not noise:
+        return places
+    changes = (_splines(times / period, places, widths) - places) / noise
+    frames = max(round(JUDGED_OVER / period), 1)
+    # A spline gives each place a weight of 1 / (3 * width) in its own estimate.
+    errors = uniform_filter1d(np.abs(changes) ** 2, frames) + 2 / (3 * widths[:, None]) - 2
+    lowest = np.minimum(errors.min(0), 0)  # The path itself scores 0.
+    weights = np.exp(np.maximum((lowest - errors) * frames / 2, -50))
+    change = (weights * changes).sum(0) / (weights.sum(0) + np.exp(lowest * frames / 2))
+    return places + noise * change / np.maximum(np.abs(change) / MOST_CHANGE, 1)
+
+
+def _noise(times: np.ndarray, places: np.ndarray) -> float:
+    """Its root mean square, from the median of high differences. Repeated places don't count."""
+    windows = sliding_window_view(places, NOISE_ORDER + 1)
+    rough = np.abs((_differences(times, NOISE_ORDER).T * windows).sum(1))
+    rough = rough[windows[:, 0] != windows[:, -1]]
+    return float(np.median(rough)) / math.sqrt(math.log(2)) if len(rough) else 0.0
+
+
+def _splines(frames: np.ndarray, places: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """(widths, places): Whittaker's smoother, which trades nearness against third differences."""
+    steps = np.maximum((frames[3:] - frames[:-3]) / 3, 1)
+    rows = _differences(frames, 3) * math.sqrt(20) / steps**3  # 1, -3, 3, -1 at even steps.
+    bands = np.zeros((4, len(frames)))
+    for first in range(4):
+        bands[: 4 - first, first : first + len(steps)] += rows[first] * rows[first:]
+    diagonal, columns = np.eye(4, 1), _as_columns(places)
+    curves = [
+        solveh_banded(diagonal + width**6 * bands, columns, lower=True, check_finite=False)
+        for width in widths
+    ]
+    return np.array(curves) @ np.array([1, 1j])
+
+
+def _differences(times: np.ndarray, order: int) -> np.ndarray:
+    """(order + 1, windows): the weights of divided differences, scaled to a length of 1."""
+    windows = sliding_window_view(times, len(times) - order)
+    weights = 1 / (windows[:, None] - windows + np.eye(order + 1)[..., None]).prod(1)
+    return weights / np.linalg.norm(weights, axis=0)
+
+
+def _as_columns(places: np.ndarray) -> np.ndarray:
+    return np.column_stack([places.real, places.imag])

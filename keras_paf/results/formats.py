@@ -10,7 +10,7 @@ from keras_paf.core.errors import InputError
 from keras_paf.core.files import migrate
 from keras_paf.core.joint_names import FACE, has_joints, match_names
 from keras_paf.core.keypoints import rename_joints
-from keras_paf.core.poses import Pose, Poses, as_poses
+from keras_paf.core.poses import FILLED_SCORE, Pose, Poses, as_poses
 from keras_paf.core.skeleton import Skeleton
 
 FORMAT_VERSION = 1
@@ -47,6 +47,7 @@ def to_dict(poses: Poses | Pose, file: str | None = None) -> dict[str, Any]:
             "score": rounded(pose.score),
             "box": rounded(box),
             "keypoints": rounded(pose.keypoints),
+            **({} if pose.segment is None else {"segment": pose.segment}),
         }
         for pose, box in zip(poses, poses.boxes, strict=True)
     ]
@@ -70,6 +71,7 @@ def from_dict(entry: dict[str, Any], skeleton: Skeleton) -> Poses:
         np.array([person["id"] for person in people]) if "frame" in entry else None,
         entry.get("frame"),
         entry.get("time"),
+        np.array([person.get("segment", 0) for person in people]),
     )
 
 
@@ -132,7 +134,8 @@ def require_human(skeleton: Skeleton) -> None:
 
 def csv_header(skeleton: Skeleton) -> list[str]:
     joints = [as_text(f"{name}_{part}") for name in skeleton.names for part in ("x", "y", "score")]
-    return ["file", "frame", "time", "id", "score", "left", "top", "right", "bottom", *joints]
+    box = "left", "top", "right", "bottom"
+    return ["file", "frame", "time", "id", "score", *box, *joints, "filled", "segment"]
 
 
 def csv_rows(poses: Poses, file: str) -> list[list[Any]]:
@@ -142,9 +145,8 @@ def csv_rows(poses: Poses, file: str) -> list[list[Any]]:
         joints = [
             v for joint in rounded(pose.keypoints) for v in (joint if joint[2] else ("", "", 0))
         ]
-        rows.append(
-            [as_text(file), poses.frame, poses.time, pose.id, *rounded([pose.score, *box]), *joints]
-        )
+        person = as_text(file), poses.frame, poses.time, pose.id, *rounded([pose.score, *box])
+        rows.append([*person, *joints, int(FILLED_SCORE in pose.keypoints[:, 2]), pose.segment])
     return rows
 
 

@@ -1,26 +1,44 @@
-"""Finds the frames in which left and right were named the wrong way round.
+"""Repairs the frames in which left and right were named the wrong way round.
 
 The offset from a right joint to its left one moves smoothly, and a swap negates it. So Viterbi's
-search finds the signs under which a line through the last few frames best predicts each next one.
-Predicting by a line lets legs pass each other, where matching by place would bounce them.
+search finds the signs under which a curve through the last few frames best predicts each next one.
+Predicting by a curve lets legs pass each other, where matching by place would bounce them. Frames
+that are far apart predict little, and then the network's own naming stands.
 """
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from keras_paf.core.skeleton import Skeleton
+
 PAST = 4  # The frames that predict the next.
-# How far a prediction may be off, in sizes of the person: always, and for each square second ahead.
-NOISE, ACCELERATION = 0.04, 3.0
-LEAST_SPAN = 0.02  # Seconds. Frames that span less say little about speed.
-MOST_COST = 9.0  # Of one surprise, so that a stray joint can't outvote the rest.
-SWITCH_COST = 0.5
-SWAPPED_COST = 11.0  # A second. Without evidence, the network's own naming stands.
+# An offset is taken for a Gaussian process. Lengths are in sizes of the person.
+NOISE, SWING, SWING_SECONDS = 0.02, 0.4, 0.115
+MOST_COST = 4.0  # Of one surprise, so that a stray joint can't outvote the rest.
+SWITCH_COST = 1.5
+SWAPPED_COST = 10.0  # A second.
+LONE_PAIR_CAUTION = 2.0  # One pair alone is weaker evidence than a whole limb.
 CHUNK, OVERLAP = 1500, 100  # Long clips are cut up, and the pieces are searched side by side.
 BLOCK = 20_000  # Frames whose costs are worked out at once, which bounds memory.
 
 # A pattern's bits say which frames are swapped. The lowest is the newest.
 PATTERNS = np.arange(2 ** (PAST + 1))
 BITS = PATTERNS[:, None] >> np.arange(PAST, -1, -1) & 1  # Oldest first.
+
+
+def repair_swaps(
+    keypoints: np.ndarray, seconds: np.ndarray, sizes: np.ndarray, skeleton: Skeleton
+) -> None:
+    """In place: whole limbs first, then each pair on its own. `seconds` is as for `find_swaps`."""
+    groups = [(chain, 1.0) for chain in skeleton.chains if len(chain) > 1]
+    groups += [([joint], LONE_PAIR_CAUTION) for joint, _ in skeleton.mirror_pairs]
+    for joints, caution in groups:
+        others = [skeleton.mirror_order[joint] for joint in joints]
+        one, other = keypoints[:, joints], keypoints[:, others]
+        offsets = ((one - other)[..., :2] @ np.array([1, 1j], np.complex64)) / sizes[:, None]
+        offsets[(one[..., 2] <= 0) | (other[..., 2] <= 0)] = np.nan
+        rows = np.flatnonzero(find_swaps(offsets, seconds, caution))[:, None]
+        keypoints[rows, joints], keypoints[rows, others] = other[rows[:, 0]], one[rows[:, 0]]
 
 
 def find_swaps(offsets: np.ndarray, seconds: np.ndarray, caution: float = 1) -> np.ndarray:
@@ -34,9 +52,8 @@ def find_swaps(offsets: np.ndarray, seconds: np.ndarray, caution: float = 1) -> 
     gaps = np.where(np.isinf(seconds), 0, seconds)
     times, person = np.cumsum(gaps), np.cumsum(np.isinf(seconds))
     rows = np.flatnonzero(np.isfinite(offsets).any(1))
-    swapped = np.zeros(len(offsets), bool)
     if not len(rows):
-        return swapped
+        return np.zeros(len(offsets), bool)
     windows = sliding_window_view(np.pad(rows, (PAST, 0), constant_values=-1), PAST + 1)
     costs = np.empty((len(rows), len(PATTERNS)), np.float32)
     for at in range(0, len(rows), BLOCK):
@@ -47,31 +64,35 @@ def find_swaps(offsets: np.ndarray, seconds: np.ndarray, caution: float = 1) -> 
         switches = related[:, -2:-1] * (BITS[:, -1] != BITS[:, -2])
         priors = SWITCH_COST * switches + SWAPPED_COST * gaps[newest] * BITS[:, -1]
         costs[at : at + BLOCK] = _surprises(values, times[block] - times[newest]) + caution * priors
-    swapped[rows] = _cheapest_in_chunks(costs)
-    return swapped
+    # A frame that shows one side only goes with the frames around it.
+    return np.interp(np.arange(len(offsets)), rows, _cheapest_in_chunks(costs), 0, 0) == 1
 
 
 def _surprises(values: np.ndarray, times: np.ndarray) -> np.ndarray:
     """(frames, patterns), from windows of (frames, PAST + 1, pairs) that end at time 0."""
-    known, when = np.isfinite(values[:, :-1]), times[:, :-1, None].astype(np.float32)
-    count = np.maximum(known.sum(1, keepdims=True, dtype=np.float32), 1)
-    middle = (known * when).sum(1, keepdims=True) / count
-    centred = known * (when - middle)
-    span = np.square(centred).sum(1, keepdims=True) + LEAST_SPAN**2
-    weights = known / count - middle * centred / span  # Of the least-squares line, at time 0.
-    terms = np.nan_to_num(np.concatenate([-weights * values[:, :-1], values[:, -1:]], axis=1))
-    terms = terms * (known.any(1) & np.isfinite(values[:, -1]))[:, None]
-    terms = (terms / (NOISE + ACCELERATION * middle**2)).astype(np.complex64)
+    known = np.isfinite(values)
+    which = (known[:, :-1] << np.arange(PAST - 1, -1, -1)[:, None]).sum(1)
+    spacings, spacing = np.unique(times.round(4), axis=0, return_inverse=True)
+    weights = _error_weights(spacings)[spacing[:, None], which] * known[:, -1, :, None]
+    terms = weights * np.where(known, values, 0).swapaxes(1, 2)
     # Swapping every frame changes nothing, so the patterns' second half mirrors the first.
-    signs = (1 - 2 * BITS[: len(PATTERNS) // 2]).T.astype(np.float32)
-    flat = terms.swapaxes(1, 2).reshape(-1, PAST + 1)
-    squares = np.square(flat.real.copy() @ signs) + np.square(flat.imag.copy() @ signs)
+    signs = (1 - 2 * BITS[: len(PATTERNS) // 2]).T.astype(np.complex64)
+    misses = np.abs(terms.reshape(-1, PAST + 1) @ signs)
     costs = (
-        np.minimum(2 * np.log1p(squares), MOST_COST)
-        .reshape(len(values), values.shape[2], -1)
-        .sum(1)
+        np.minimum(np.hypot(misses, 1), MOST_COST).reshape(len(values), values.shape[2], -1).sum(1)
     )
     return np.hstack([costs, costs[:, ::-1]])
+
+
+def _error_weights(times: np.ndarray) -> np.ndarray:
+    """(windows, 2 ** PAST, PAST + 1): from offsets to the last one's error, in deviations.
+
+    The second axis is which of the earlier offsets are known, as bits.
+    """
+    apart = (times[:, None, :, None] - times[:, None, None]) / SWING_SECONDS
+    noise = np.where(BITS[1::2], NOISE**2, 1e6)[:, None] * np.eye(PAST + 1)
+    row = np.linalg.inv(SWING**2 * np.exp(-(apart**2) / 2) + noise)[..., -1]
+    return (row / np.sqrt(row[..., -1:])).astype(np.float32)
 
 
 def _cheapest_in_chunks(costs: np.ndarray) -> np.ndarray:

@@ -34,10 +34,10 @@ class Tracks:
     """
 
     def __init__(self, tracked: Iterable[Poses]) -> None:
-        keypoints, scores, ids = array("f"), array("f"), array("q")
+        keypoints, scores, ids, segments = array("f"), array("f"), array("q"), array("q")
         frames, times, counts = array("q"), array("d"), array("q")
         for poses in tracked:
-            if poses.ids is None or poses.time is None:
+            if poses.ids is None or poses.segments is None or poses.time is None:
                 raise InputError(
                     "these poses have no identities or times; pass them through a Tracker"
                 )
@@ -48,6 +48,7 @@ class Tracks:
             keypoints.frombytes(poses.keypoints.tobytes())
             scores.frombytes(poses.scores.tobytes())
             ids.frombytes(poses.ids.tobytes())
+            segments.frombytes(poses.segments.tobytes())
             frames.append(len(frames) if poses.frame is None else poses.frame)
             times.append(poses.time)
             counts.append(len(poses))
@@ -56,7 +57,7 @@ class Tracks:
         self.frames, self.times = np.asarray(frames), np.asarray(times)
         # A sighting is one individual in one frame. They are in the order of their frames.
         self._keypoints = np.asarray(keypoints).reshape(-1, len(self.skeleton), 3)
-        self._scores = np.asarray(scores)
+        self._scores, self._segments = np.asarray(scores), np.asarray(segments)
         self._frame = np.repeat(np.arange(len(frames)), np.asarray(counts))
         self.ids, self._individual = np.unique(np.asarray(ids), return_inverse=True)
 
@@ -87,7 +88,9 @@ class Tracks:
         ):
             rows = slice(bounds[at], bounds[at + 1])
             people = self._keypoints[rows], self._scores[rows], self.skeleton, self.image_size
-            yield Poses(*people, self.ids[self._individual[rows]], frame, time)
+            yield Poses(
+                *people, self.ids[self._individual[rows]], frame, time, self._segments[rows]
+            )
 
     def __repr__(self) -> str:
         return (
@@ -104,6 +107,11 @@ class Tracks:
         """(frames, individuals, joints), true where `clean` filled a gap. Those score 0.001."""
         return self._by_frame(self._keypoints[..., 2] == FILLED_SCORE, False)
 
+    @property
+    def segments(self) -> np.ndarray:
+        """(frames, individuals), from 0. It rises where an identity may have changed hands."""
+        return np.maximum.accumulate(self._by_frame(self._segments, 0))
+
     def select(self, *ids: int) -> Tracks:
         """The same frames with only these identities, whose arrays are smaller."""
         if unknown := set(ids) - set(self.ids.tolist()):
@@ -111,12 +119,14 @@ class Tracks:
         kept, identities = copy.copy(self), self.ids[self._individual]
         rows = np.isin(identities, ids)
         kept._keypoints, kept._scores = self._keypoints[rows], self._scores[rows]
-        kept._frame = self._frame[rows]
+        kept._frame, kept._segments = self._frame[rows], self._segments[rows]
         kept.ids, kept._individual = np.unique(identities[rows], return_inverse=True)
         return kept
 
     def clean(self, max_gap: float = 0.3, smooth: bool = True) -> Tracks:
         """Repair left and right swaps, drop spikes, fill short gaps, and smooth without lag.
+
+        Each of an identity's `segments` is cleaned on its own.
 
         Args:
             max_gap: The longest gap to fill, in seconds.
@@ -127,47 +137,41 @@ class Tracks:
         """
         require_number(max_gap=max_gap)
         import_extra("scipy")
-        from keras_paf.results import cleaning
+        from keras_paf.results import cleaning, swaps
 
         if not len(self.ids):
             return self
         order = np.lexsort((self._frame, self._individual))
-        keypoints, frame, individual = (
-            self._keypoints[order],
-            self._frame[order],
-            self._individual[order],
-        )
-        seconds = np.diff(self.times[frame], prepend=-np.inf)
-        seconds[np.diff(individual, prepend=-1) != 0] = np.inf
+        keypoints, frame = self._keypoints[order], self._frame[order]
+        owners = np.column_stack([self._individual[order], self._segments[order]])
+        # A run is one individual in one segment, never unseen for longer than `max_gap`.
         unseen = self.times[frame - 1] - self.times[np.roll(frame, 1)]
-        seconds[unseen > max_gap + 1e-6] = np.inf
-        runs = np.split(np.arange(len(order)), np.flatnonzero(np.isinf(seconds))[1:])
+        begins = np.diff(owners, axis=0, prepend=-1).any(1) | (unseen > max_gap + 1e-6)
+        runs = np.split(np.arange(len(order)), np.flatnonzero(begins)[1:])
         sizes = np.concatenate([cleaning.body_sizes(keypoints[run]) for run in runs])
-        cleaning.repair_swaps(keypoints, seconds, sizes, self.skeleton)
+        seconds = np.where(begins, np.inf, np.diff(self.times[frame], prepend=0))
+        swaps.repair_swaps(keypoints, seconds, sizes, self.skeleton)
 
         parts = []
         for run in runs:
-            span = np.arange(frame[run[0]], frame[run[-1]] + 1)
+            span, rows = np.arange(frame[run[0]], frame[run[-1]] + 1), frame[run] - frame[run[0]]
             dense = np.zeros((len(span), len(self.skeleton), 3), np.float32)
-            dense[frame[run] - span[0]] = keypoints[run]
-            size, score = (
-                np.interp(span, frame[run], one) for one in (sizes[run], self._scores[order[run]])
-            )
-            mended = cleaning.mend(dense, self.times[span], size, max_gap, smooth)
-            parts.append(
-                (mended, score.astype(np.float32), span, np.full(len(span), individual[run[0]]))
-            )
+            score = np.full(len(span), FILLED_SCORE)
+            dense[rows], score[rows] = keypoints[run], self._scores[order[run]]
+            size = np.interp(span, frame[run], sizes[run])
+            cleaning.mend(dense, self.times[span], size, max_gap, smooth)
+            parts.append((dense, score, span, *np.tile(owners[run[0]], (len(span), 1)).T))
         del keypoints
         columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
         parts.clear()
-        mended, score, span, _ = columns
+        mended, score, span, *_ = columns
         order = np.lexsort((-score, span))
         order = order[mended[..., 2].max(axis=1)[order] > 0]
-        cleaned = copy.copy(self)
-        cleaned._keypoints, cleaned._scores, cleaned._frame, cleaned._individual = (
+        new = copy.copy(self)
+        new._keypoints, new._scores, new._frame, new._individual, new._segments = (
             column[order] for column in columns
         )
-        return cleaned
+        return new
 
     def angles(self, triples: Triples | None = None) -> Mapping[str, np.ndarray]:
         """Angles in the picture's plane, in degrees from 0 to 180. A straight limb is at 180.
@@ -189,7 +193,7 @@ class Tracks:
             "id": self.ids[self._individual],
             "score": self._scores,
         }
-        return analysis.table(rows, self._keypoints, self.skeleton)
+        return analysis.table(rows, self._keypoints, self._segments, self.skeleton)
 
     def plot(self, *names: str, axes: Any = None) -> Any:
         """Plot angles against time, by default the knees', and return Matplotlib's axes."""
@@ -200,7 +204,7 @@ class Tracks:
         longest = self.ids[np.argsort(-np.bincount(self._individual))[: analysis.MOST_PLOTTED]]
         shown = self.select(*longest)
         series = {name: shown.angles()[name] for name in names}
-        return analysis.plot(self.times, series, shown.ids, axes)
+        return analysis.plot(self.times, series, shown.ids, shown.segments, axes)
 
     def _by_frame(self, values: np.ndarray, absent: object) -> np.ndarray:
         dense = np.full((len(self), len(self.ids), *values.shape[1:]), absent, values.dtype)

@@ -13,7 +13,7 @@ from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import InputError
 from keras_paf.core.files import PathLike
 from keras_paf.core.overwriting import SIGNATURE, require_replaceable, starts_like
-from keras_paf.core.poses import Poses
+from keras_paf.core.poses import FILLED_SCORE, Poses
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.results import angles, coco_labels, formats
 from keras_paf.results.formats import as_text, rounded
@@ -90,13 +90,15 @@ def _mot(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
 def _angles(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
     table, triples = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC), angles.resolve(skeleton)
     names = (formats.as_text(f"{name}_angle") for name in triples)
-    table.writerow(["file", "frame", "time", "id", *names])
+    table.writerow(["file", "frame", "time", "id", *names, "filled", "segment"])
+    joints = np.array(list(triples.values()), int).reshape(-1, 3)
 
     def write(poses: Poses, name: str) -> None:
-        measured = angles.measure(poses.keypoints, np.array(list(triples.values())).reshape(-1, 3))
+        measured = angles.measure(poses.keypoints, joints)
         for pose, row in zip(poses, formats.rounded(measured), strict=True):
             cells = ("" if math.isnan(angle) else angle for angle in row)
-            table.writerow([formats.as_text(name), poses.frame, poses.time, pose.id, *cells])
+            marks = int(FILLED_SCORE in pose.keypoints[joints, 2]), pose.segment
+            table.writerow([as_text(name), poses.frame, poses.time, pose.id, *cells, *marks])
 
     yield write
 
@@ -153,7 +155,9 @@ IS_OWN = {
     "json": starts_like(rf"\[\n({_ENTRY}|\]\n\Z)"),
     "jsonl": starts_like(_ENTRY),
     "csv": starts_like('\ufeff"file","frame","time","id","score","left",'),
-    "angles": starts_like('\ufeff"file","frame","time","id","[^\n]*_angle"\r\n'),
+    "angles": starts_like(
+        '\ufeff"file","frame","time","id","[^\n]*_angle"(,"filled","segment")?\r\n'
+    ),
     "deeplabcut": starts_like(f"scorer,{SIGNATURE},"),
     "coco": coco_labels.is_uncorrected,
 }

@@ -12,6 +12,7 @@ from keras_paf.second_pass.framing import gaussian
 
 BODY_SHARE = 0.453  # The root of a typical body's area, over that of its crop's.
 MEAN_SHIFTS = 2
+LAST_PEAK_GAIN = 2.0  # In a video, a peak where the joint just was gains this many times itself.
 
 
 class Tolerance:
@@ -41,13 +42,18 @@ class Tolerance:
         nearness = gaussian(xp.square(self._centres - xy @ self._axes), self.variance, xp)
         return nearness[:, :, : self._columns], nearness[:, :, self._columns :]
 
-    def peak(self, chances: Any, xp: Any = np) -> tuple[Any, Any]:
+    def peak(self, chances: Any, xp: Any = np, last: Any = None) -> tuple[Any, Any]:
         """Where the expected OKS is highest (joints, 1, 2), and that OKS (joints, 1, 1).
 
         The best cell of the blurred chances (joints, rows, columns) is the start, and mean shift
-        finds the place within it.
+        finds the place within it. Keypoints `last` (joints, 3) sway only the choice of a peak.
         """
-        blurred = xp.reshape(self._down @ chances @ self._across, [-1, 1, len(self._cells)])
+        blurred = self._down @ chances @ self._across
+        if last is not None:
+            across, down = self.around(last[:, None, :2], xp)
+            gain = LAST_PEAK_GAIN * xp.astype(last[:, None, 2:] > 0, np.float32)
+            blurred = blurred * (1 + xp.transpose(gain * down, [0, 2, 1]) * across)
+        blurred = xp.reshape(blurred, [-1, 1, len(self._cells)])
         xy = xp.take(self._cells, xp.argmax(blurred, 2), axis=0)
         transposed = xp.transpose(chances, [0, 2, 1])
         for _ in range(MEAN_SHIFTS):

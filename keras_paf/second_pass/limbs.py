@@ -27,6 +27,9 @@ MOVED = np.equal(PLACES, 2).astype(np.float32)
 LAYOUTS = np.eye(4, dtype=np.float32)
 FIT_FLOOR = 0.01  # So that no layout is ruled out.
 VOTE_SATURATION = 5.0  # Any clear agreement with the find counts in full.
+# In a video, what a joint gains by lying where one just was, and by having that one's name.
+LAST_PLACE_GAIN, LAST_NAME_GAIN = 1.0, 6.0
+HYSTERESIS = 1.7  # There, thresholds move by this factor to keep a joint showing, or missing.
 
 
 class Limbs(NamedTuple):
@@ -83,7 +86,12 @@ def limbs_of(skeleton: Skeleton) -> Limbs | None:
 
 
 def choose_limbs(
-    chances: Any, joints: Any, find: Any, description: RefinerDescription, xp: Any = np
+    chances: Any,
+    joints: Any,
+    find: Any,
+    description: RefinerDescription,
+    xp: Any = np,
+    last: Any = None,
 ) -> Any:
     """`joints` with each limb whole. One that only repeats the other side's does not show.
 
@@ -92,6 +100,7 @@ def choose_limbs(
         joints: (joints, 4): each one's best x and y in the crop, its fit, and its chance to show.
         find: (joints, 3): the keypoints that the crop was framed by, in the crop. Their limbs
             hold together, even if they are named the wrong way round.
+        last: (joints, 3): in a video, the last pose, in the crop.
     """
     if not (limbs := limbs_of(description.skeleton)):
         return joints
@@ -104,8 +113,16 @@ def choose_limbs(
     merit = xp.sum(xp.log(fit + FIT_FLOOR), 1)
     merit -= config.spot_cost * limbs.is_free * gaussian(gap, config.spot**2, xp)
 
+    leeway = 1.0
+    if last is not None:
+        last = xp.take(last, limbs.pairs, axis=0)
+        as_before, renamed = _support(places, last, blur, xp)
+        merit += LAST_PLACE_GAIN * xp.maximum(as_before, renamed)
+        leeway = xp.where(xp.min(last[:, :, 2], 1, keepdims=True) > 0, 1 / HYSTERESIS, HYSTERESIS)
+
     # Bones that cross from one limb to the other are longer, and follow the find at one end only.
-    votes = _votes(places, find, blur, xp)
+    for_it, against = _support(places, find, blur, xp)
+    votes = xp.tanh(VOTE_SATURATION * (for_it - against))
     agreement = (
         xp.take(votes, limbs.start, axis=0)[:, :, None] * xp.take(votes, limbs.end, axis=0)[:, None]
     )
@@ -121,17 +138,23 @@ def choose_limbs(
     shows = chosen(xp.take(own[:, :, 3], SHOWS, axis=1))
     # Once a limb's two sides meet on one spot, joints that are merely close share theirs too.
     meet, are_close = (
-        limbs.is_free * gaussian(chosen(gap[:, None]), spot**2, xp) > 0.5
+        limbs.is_free * gaussian(chosen(gap[:, None]), (leeway * spot) ** 2, xp) > 0.5
         for spot in (config.copy_spot, config.spot)
     )
     is_shared = are_close & (limbs.together @ xp.astype(meet, np.float32) > 0)
     shows = _without_copies(shows, chosen(fit), is_shared, limbs, config.least_showing, xp)
     # A place is as sure as its likelier joint makes it, whichever of the two now has it.
-    fit = chosen(xp.maximum(fit, xp.take(fits, OTHER, axis=1)))
+    own_fit, other_fit = chosen(fit), chosen(xp.take(fits, OTHER, axis=1))
+    fit = xp.maximum(own_fit, other_fit)
     shows = xp.where((chosen(MOVED) > 0.5) & (fit < config.least_fit), 0.0, shows)
     xy = xp.sum(best[:, None, :, None] * xy, 2)
-    rows = xp.reshape(xp.concatenate([xy, fit[:, :, None], shows[:, :, None]], 2), [-1, 4])
-    return xp.take(xp.concatenate([rows, joints], 0), limbs.order, axis=0)
+    rows = xp.concatenate([xy, fit[:, :, None], shows[:, :, None]], 2)
+    if last is not None:
+        # Only a whole limb keeps its name. Joint by joint, one that once crossed would stay so.
+        odds = xp.sum(xp.log((own_fit + FIT_FLOOR) / (other_fit + FIT_FLOOR)), 1, keepdims=True)
+        odds += LAST_NAME_GAIN * chosen((as_before - renamed)[:, None])
+        rows = xp.where((limbs.together @ odds < 0)[:, None], rows[:, ::-1], rows)
+    return xp.take(xp.concatenate([xp.reshape(rows, [-1, 4]), joints], 0), limbs.order, axis=0)
 
 
 def _three_places(chances: Any, own: Any, blur: Tolerance, xp: Any) -> tuple[Any, Any]:
@@ -149,12 +172,11 @@ def _three_places(chances: Any, own: Any, blur: Tolerance, xp: Any) -> tuple[Any
     return xp.concatenate([own, third], 1), xp.reshape(fits, [-1, 6])
 
 
-def _votes(places: Any, find: Any, blur: Tolerance, xp: Any) -> Any:
-    """(pairs, layouts): 1 where a pair lies as the find has it, and -1 the other way round."""
-    squares = _squares(find[:, :, None, :2] - places[:, None], xp)
-    support = xp.reshape(gaussian(squares, blur.variance, xp) * find[:, :, 2:], [-1, 6])
-    lead = xp.take(support, OWN, axis=1) - xp.take(support, OTHER, axis=1)
-    return xp.tanh(VOTE_SATURATION * xp.sum(lead, 1))
+def _support(places: Any, pose: Any, blur: Tolerance, xp: Any) -> tuple[Any, Any]:
+    """(pairs, layouts): how well a pair lies as a pose has it, and the other way round."""
+    squares = _squares(pose[:, :, None, :2] - places[:, None], xp)
+    support = xp.reshape(gaussian(squares, blur.variance, xp) * pose[:, :, 2:], [-1, 6])
+    return xp.sum(xp.take(support, OWN, axis=1), 1), xp.sum(xp.take(support, OTHER, axis=1), 1)
 
 
 def _without_copies(

@@ -10,7 +10,7 @@ from keras_paf.core.outputs import RefinerOutputs
 from keras_paf.core.refiner_description import RefinerDescription
 from keras_paf.second_pass import framing, merging
 from keras_paf.second_pass.heatmaps import tolerance
-from keras_paf.second_pass.limbs import choose_limbs
+from keras_paf.second_pass.limbs import HYSTERESIS, choose_limbs
 
 SHOWN_SHARE = 0.3  # A joint frames the next look if it shows this much of what the best one does.
 AGREEING_LOOKS = 0.08  # Two places within this share of a person's size are averaged.
@@ -36,11 +36,16 @@ class Look(NamedTuple):
 
 
 class Looker(NamedTuple):
-    """Looks at the people of one photo."""
+    """Looks at the people of one photo.
+
+    Attributes:
+        last: (joints, 3): in a video, the person's last pose, which breaks ties.
+    """
 
     network: Network
     description: RefinerDescription
     xp: Any = np
+    last: Any = None
 
     def look(self, points: Any, turn: Any, find: Any, mirrored: bool = False) -> Look:
         """Look once.
@@ -62,10 +67,15 @@ class Looker(NamedTuple):
             place, shows = xp.take(place, order, axis=0), xp.take(shows, order, axis=0)
 
         chances = xp.exp(xp.maximum(place, -25.0))
-        peaks = tolerance(description, tuple(range(joints))).peak(chances, xp)
+        find, last = (
+            None
+            if one is None
+            else xp.concatenate([framing.to_crop(one[:, :2], matrix, size, xp), one[:, 2:]], 1)
+            for one in (find, self.last)
+        )
+        peaks = tolerance(description, tuple(range(joints))).peak(chances, xp, last)
         table = xp.reshape(xp.concatenate([*peaks, shows], 2), [joints, 4])
-        find = xp.concatenate([framing.to_crop(find[:, :2], matrix, size, xp), find[:, 2:]], 1)
-        table = choose_limbs(chances, table, find, description, xp)
+        table = choose_limbs(chances, table, find, description, xp, last)
         xy = framing.to_photo(table[:, :2], matrix, size, xp)
         return Look(xy, table[:, 2:3], table[:, 3:], _sigmoid(xp.reshape(answer.person, []), xp))
 
@@ -134,7 +144,10 @@ class Looker(NamedTuple):
         squares = xp.sum(offsets * offsets, 1)
         nearness = merging.oks_nearness(squares, area, self.description.skeleton, xp)
         weight = config.find_weight * find[:, 2:] * xp.transpose(nearness)
-        scores = xp.where(look.shows >= config.least_showing, confidence, 0.0)
+        least = config.least_showing
+        if self.last is not None:
+            least = least * xp.where(self.last[:, 2:] > 0, 1 / HYSTERESIS, HYSTERESIS)
+        scores = xp.where(look.shows >= least, confidence, 0.0)
         return xp.concatenate([look.xy + offsets * weight / (weight + look.fit), scores], 1)
 
 

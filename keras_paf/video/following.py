@@ -1,166 +1,197 @@
 """Following: the refiner finds each person again from where they just were.
 
-A frame is searched too when that is due, or when someone is in doubt, who is then dropped. A search
-adds the people whom nobody followed accounts for, and wears down the trust in those it misses.
+The PAF network searches a frame at intervals. That adds the people whom nobody followed accounts
+for, and wears down the trust in those it misses. Someone in doubt is dropped, and searched for.
 """
 
+import math
+import sys
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from typing import Any
 
 import numpy as np
 
-from keras_paf.core.keypoints import boxes_around
 from keras_paf.core.poses import Pose, Poses, diagonals
 from keras_paf.core.threads import on_cores
 from keras_paf.inference.first_pass import select_refined
 from keras_paf.inference.predictor import Predictor
-from keras_paf.inference.second_pass import Region, distinct
-from keras_paf.media import images
+from keras_paf.inference.second_pass import distinct
 from keras_paf.media.frames import Frame
-from keras_paf.video.searching import LONGEST_STEP, Shot
+from keras_paf.video.followed import Followed
+from keras_paf.video.searching import LONGEST_STEP, TIME_ERROR, Shot, search
 
 LEAST_SCORE = 0.2  # People are followed from this score, even if `min_score` hides them.
-# Someone is in doubt whose score falls to this share, or who is this many sizes off their forecast.
-SCORE_FALL, LEAP = 0.7, 0.08
 SAME_PLACE = 0.08  # Of a person's size, between a candidate's joint and theirs.
 # With these shares of its joints in the same places, a candidate backs a person, or is them.
 BACKING, SAME_PERSON = 0.4, 0.85
 WEAR = 0.4  # Multiplies the first-pass score of someone whom a search does not find.
-VELOCITY_GAIN = 0.5
+SENIORITY = 1.2  # A search replaces a followed pose only with one that scores this many times more.
+# Gaps between boxes, in sizes of a person: to their neighbour, and to where they may reappear.
+NEIGHBOUR, REAPPEARING = 0.1, 0.5
+SOUGHT_EVERY, SOUGHT_FOR = 0.08, 1.0  # Seconds, for someone who is lost.
+CROWD = 5  # Among so many, someone is always in doubt, so they wait for the next of those searches.
 FEWEST_LOOKS = 4  # In a live frame, however slow they are.
 
-
-@dataclass(eq=False)
-class _Person:
-    keypoints: np.ndarray
-    found_score: float  # The first pass's, which is part of the final one.
-    score: float = 0
-    velocity: np.ndarray | float = 0  # Pixels a second.
-
-    def forecast(self, seconds: float) -> np.ndarray:
-        """Keypoints to frame a look by. Missing joints wait in the middle, to keep it tight."""
-        xy, scores = self.keypoints[:, :2], self.keypoints[:, 2:]
-        xy = np.where(scores > 0, xy, xy[scores[:, 0] > 0].mean(0))
-        return np.hstack([xy + self.velocity * seconds, scores], dtype=np.float32)
-
-
-@dataclass
-class _Look:
-    person: _Person
-    seed: np.ndarray  # The keypoints that framed it.
-    pose: Pose
+type Looks = dict[Followed, Pose]
 
 
 class Follower:
     """Gives each frame's people, in the order of the frames.
 
     Args:
-        budget: For a live source, the seconds that a frame's looks may take. People beyond that
-            are reported as the first pass finds them.
+        pool: Runs the networks, a core for each call, so that the next frame's looks can be under
+            way while this frame is finished.
+        budget: For a live source, which has no pool, the seconds that a frame's looks may take.
+            People beyond that are reported as the first pass finds them.
     """
 
-    def __init__(self, predictor: Predictor, budget: float | None = None) -> None:
+    def __init__(
+        self, predictor: Predictor, pool: Executor | None = None, budget: float | None = None
+    ) -> None:
         assert predictor.second_pass
-        self._predictor, self._second_pass, self._budget = predictor, predictor.second_pass, budget
-        self._people: list[_Person] = []
-        self._reported: list[_Person] = []
-        self._time = 0.0
-        self._look_seconds = np.inf  # For one person, when several share the cores.
-        self._looks_ahead: list[_Look] = []
+        self._predictor, self._second_pass = predictor, predictor.second_pass
+        self._pool, self._budget = pool, budget
+        self._look_seconds = math.inf  # For one person, when several share the cores.
+        self._people: list[Followed] = []
+        self._reported: list[Followed] = []
+        self._lost: list[Followed] = []
+        self._looks_ahead: dict[Followed, Future[list[Pose]]] = {}
+        self._time = self._searched_at = -math.inf
+        self._is_settled = False  # Searching the same picture again would change nothing.
 
-    def people_in(self, shot: Shot, next_frame: Frame | None = None) -> Poses:
-        """A frame's people. `next_frame` lets a spare core start on that one."""
-        with on_cores(self._predictor.threads):
-            return self._people_in(shot, next_frame)
-
-    def keep_to(self, chosen: np.ndarray) -> None:
-        """Of the people just reported, leave all but the chosen to the searches."""
-        self._people = [one for one, is_in in zip(self._reported, chosen, strict=True) if is_in]
-
-    def _people_in(self, shot: Shot, next_frame: Frame | None) -> Poses:
+    def people_in(self, shot: Shot, ahead: Frame | None = None) -> Poses:
+        """A frame's people. `ahead` is the next frame, if it is of the same scene."""
         frame = shot.frame
         if shot.is_cut:
-            self._people = []
-        most = self._most_looks()
-        looks = self._follow(frame, self._people[:most], next_frame)
-        poses, looks = self._merge(frame, looks)
-        sure = np.flatnonzero(list(map(_is_sure, looks, poses, strict=True)))
-        poses, looks = poses[sure], [looks[row] for row in sure]
-        passed_over = poses[:0]
-        if shot.is_due or len(looks) < len(self._people):
-            candidates, looks = self._weigh(self._search(frame), poses, looks)
-            room = len(candidates) if most is None else max(most - len(looks), 0)
-            looks += self._look_at_newcomers(frame, candidates[:room])
-            poses, looks = self._merge(frame, looks)
-            passed_over = _apart_from(poses, candidates[room:], BACKING)
-        return self._report(frame, poses, looks, passed_over)
+            self._people, self._lost = [], []
+        if ahead and ahead.time - frame.time > LONGEST_STEP:
+            ahead = None
+        poses, looks = self._merge(frame, self._follow(frame, ahead))
+        moved = [one for one, pose in looks.items() if pose is not one.pose]
+        for one, pose in looks.items():
+            one.move_to(pose, frame)
+        lost = [one for one in self._people if one not in looks]
+        self._lost = lost + [one for one in self._lost if frame.time - one.time < SOUGHT_FOR]
 
-    def _search(self, frame: Frame) -> Poses:
-        first_pass, description = self._predictor.first_pass, self._predictor.description
-        maps = first_pass.maps(images.read(frame.pixels))
-        return self._second_pass.with_its_joints(
-            first_pass.parse(maps, description, candidates=True)
+        is_due = shot.is_due and not (shot.is_repeat and self._is_settled and not lost)
+        is_time = not looks or frame.time - self._searched_at > SOUGHT_EVERY - TIME_ERROR
+        sought, candidates = self._lost if is_time else lost * (len(looks) < CROWD), shot.candidates
+        searching = None
+        if (is_due or sought) and candidates is None:
+            searching = self._start(search, self._predictor, frame)
+        if ahead and len(moved) > 1:
+            self._looks_ahead |= self._start_looks(moved, ahead)
+        candidates = searching.result() if searching else candidates
+        if candidates is None:
+            return self._report(frame, poses, poses[:0], list(looks))
+
+        self._searched_at = frame.time
+        if is_due:
+            looks = self._weigh(candidates, poses, looks)
+        else:
+            places = np.array([one.box_at(frame.time) for one in sought])
+            candidates = candidates[_are_near(candidates.boxes, places, REAPPEARING)]
+        return self._with_newcomers(frame, looks, candidates)
+
+    def keep_to(self, poses: Poses, chosen: np.ndarray) -> None:
+        """Of the people just reported, leave all but the chosen to the searches.
+
+        Their neighbours stay too, or a pose would slide onto someone who walks in front.
+        """
+        is_kept = chosen | _are_near(poses.boxes, poses.boxes[chosen], NEIGHBOUR)
+        self._people = [one for one, is_in in zip(self._reported, is_kept, strict=True) if is_in]
+        self._lost = []
+
+    def _follow(self, frame: Frame, ahead: Frame | None) -> Looks:
+        """The poses of those who are still, and of those whom a look surely finds again."""
+        started, self._looks_ahead = self._looks_ahead, {}
+        still = {one: one.pose for one in self._people if one.is_still_in(frame)}
+        if frame.time - self._time > LONGEST_STEP:
+            return still
+        moving = [one for one in self._people if one not in still][: self._most_looks()]
+        wanted = [one for one in moving if one not in started]
+        if ahead and len(wanted) == len(moving) == 1:  # They would leave a core idle.
+            region, self._looks_ahead = wanted[0].region_in(frame), self._start_looks(wanted, ahead)
+            looks = {wanted[0]: on_cores(1)(self._second_pass)([region])[0]}
+        else:
+            looks = self._look(wanted, frame)
+        looks |= {one: started[one].result()[0] for one in moving if one in started}
+        return still | {
+            one: pose for one, pose in looks.items() if one.is_sure_of(pose, frame.time)
+        }
+
+    def _with_newcomers(self, frame: Frame, looks: Looks, candidates: Poses) -> Poses:
+        candidates = _apart_from(self._gathered(frame, looks), candidates, SAME_PERSON)
+        room = max(self._most_looks() - len(looks), 0)
+        found = self._look([Followed(one, frame.time) for one in candidates[:room]], frame)
+        poses, looks = self._merge(frame, looks, found)
+        for one in looks.keys() & found.keys():
+            one.move_to(found[one], frame)
+            self._lost = [
+                other
+                for other in self._lost
+                if not _are_near(one.pose.box[None], other.box_at(frame.time)[None], 0)
+            ]
+        return self._report(
+            frame, poses, _apart_from(poses, candidates[room:], BACKING), list(looks)
         )
 
-    def _follow(self, frame: Frame, people: list[_Person], next_frame: Frame | None) -> list[_Look]:
-        ready = [look for look in self._looks_ahead if look.person in people]
-        wanted = [(one, frame) for one in people if all(look.person is not one for look in ready)]
-        self._looks_ahead = []
-        # One person leaves a core idle, so their next frame is framed from the same forecast.
-        alone = len(people) == len(wanted) == 1
-        if alone and next_frame and next_frame.time - self._time <= LONGEST_STEP:
-            wanted.append((people[0], next_frame))
-        looks = self._look([(one, at, one.forecast(at.time - self._time)) for one, at in wanted])
-        count = len(people) - len(ready)
-        self._looks_ahead = looks[count:]
-        return ready + looks[:count]
-
-    def _look_at_newcomers(self, frame: Frame, candidates: Poses) -> list[_Look]:
-        return self._look(
-            [(_Person(one.keypoints, one.score), frame, one.keypoints) for one in candidates]
-        )
-
-    def _look(self, wanted: list[tuple[_Person, Frame, np.ndarray]]) -> list[_Look]:
+    def _look(self, people: list[Followed], frame: Frame) -> Looks:
+        if self._pool:
+            return {one: look.result()[0] for one, look in self._start_looks(people, frame).items()}
         began = time.perf_counter()
-        poses = self._second_pass([Region(images.read(at.pixels), seed) for _, at, seed in wanted])
-        if len(wanted) > 1:
-            self._look_seconds = (time.perf_counter() - began) / len(wanted)
-        return [_Look(one, seed, pose) for (one, _, seed), pose in zip(wanted, poses, strict=True)]
+        poses = self._start(self._second_pass, [one.region_in(frame) for one in people]).result()
+        if len(poses) > 1:
+            self._look_seconds = (time.perf_counter() - began) / len(poses)
+        return dict(zip(people, poses, strict=True))
 
-    def _most_looks(self) -> int | None:
+    def _start_looks(self, people: list[Followed], frame: Frame) -> dict[Followed, Future]:
+        return {one: self._start(self._second_pass, [one.region_in(frame)]) for one in people}
+
+    def _start[Result](self, work: Callable[..., Result], *inputs: Any) -> Future[Result]:
+        if self._pool:
+            return self._pool.submit(on_cores(1)(work), *inputs)
+        done = Future[Result]()
+        with on_cores(self._predictor.threads):
+            done.set_result(work(*inputs))
+        return done
+
+    def _most_looks(self) -> int:
         if self._budget is None:
-            return None
+            return sys.maxsize
         return max(int(self._budget / self._look_seconds), FEWEST_LOOKS)
 
-    def _merge(self, frame: Frame, looks: list[_Look]) -> tuple[Poses, list[_Look]]:
-        """Two looks that have settled on one body give one person."""
-        poses = self._second_pass.gathered([look.pose for look in looks], frame.pixels.shape[1::-1])
-        poses, rows = distinct(
-            poses, np.array([look.person.found_score for look in looks], np.float32)
-        )
+    def _gathered(self, frame: Frame, looks: Looks) -> Poses:
+        return self._second_pass.gathered(list(looks.values()), frame.pixels.shape[1::-1])
+
+    def _merge(self, frame: Frame, old: Looks, new: Looks | None = None) -> tuple[Poses, Looks]:
+        """The people with their final scores. Two looks that have settled on one body give one."""
+        looks = old | (new or {})
+        people, poses = list(looks), self._gathered(frame, looks)
+        favour = np.where(np.arange(len(people)) < len(old), SENIORITY, 1)
+        found_scores = np.array([one.found_score for one in people], np.float32)
+        poses, rows = distinct(poses.replace(scores=poses.scores * favour), found_scores)
+        poses = poses.replace(scores=poses.scores / favour[rows])
         kept = poses.scores >= min(LEAST_SCORE, self._predictor.description.refining.min_score)
-        return poses[kept], [looks[row] for row in rows[kept]]
+        return poses[kept], {people[row]: looks[people[row]] for row in rows[kept]}
 
-    def _weigh(self, candidates: Poses, poses: Poses, looks: list[_Look]) -> tuple[Poses, list]:
-        """The candidates that still need a look, and the looks at those who are still trusted."""
-        shares = _shared_joints(candidates.keypoints, poses.keypoints)
-        for look, its_shares in zip(looks, shares.T, strict=True):
-            backing = candidates.scores[its_shares >= BACKING].max(initial=0)
-            look.person.found_score = max(float(backing), WEAR * look.person.found_score)
+    def _weigh(self, candidates: Poses, poses: Poses, looks: Looks) -> Looks:
+        """The looks at those who are still trusted."""
+        backing = (_shared_joints(candidates, poses) >= BACKING) * candidates.scores[:, None]
+        for one, score in zip(looks, backing.max(0, initial=0), strict=True):
+            one.found_score = max(float(score), WEAR * one.found_score)
+        self._is_settled = bool(backing.any(0).all())
         least = self._predictor.description.refining.candidate_score
-        trusted = [look for look in looks if look.person.found_score >= least]
-        return _apart_from(poses, candidates, SAME_PERSON), trusted
+        return {one: pose for one, pose in looks.items() if one.found_score >= least}
 
-    def _report(self, frame: Frame, poses: Poses, looks: list[_Look], passed_over: Poses) -> Poses:
-        for look, pose in zip(looks, poses, strict=True):
-            person = look.person
-            if person.score:
-                measured = _shift(person.keypoints, pose.keypoints) / (frame.time - self._time)
-                person.velocity += VELOCITY_GAIN * (measured - person.velocity)
-            person.keypoints, person.score = pose.keypoints, pose.score
+    def _report(
+        self, frame: Frame, poses: Poses, passed_over: Poses, people: list[Followed]
+    ) -> Poses:
         passed_over = passed_over[passed_over.scores >= self._predictor.description.min_score]
-        unrefined = [_Person(one.keypoints, one.score) for one in passed_over]
-        self._people, self._time = [look.person for look in looks] + unrefined, frame.time
+        self._people = [*people, *(Followed(one, frame.time) for one in passed_over)]
+        self._time = frame.time
         scores = np.concatenate([poses.scores, passed_over.scores])
         keypoints = np.concatenate([poses.keypoints, passed_over.keypoints])
         order = np.argsort(-scores, kind="stable")
@@ -172,30 +203,25 @@ class Follower:
         return reported
 
 
-def _is_sure(look: _Look, pose: Pose) -> bool:
-    leap = np.linalg.norm(_shift(look.seed, pose.keypoints)) / _sizes(look.seed[None])[0]
-    return bool(pose.score >= SCORE_FALL * look.person.score and leap <= LEAP)
-
-
-def _sizes(keypoints: np.ndarray) -> np.ndarray:
-    return np.maximum(diagonals(boxes_around(keypoints)), 1)
-
-
-def _shift(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """How far a body has moved in x and y, by the joints that are sure both times."""
-    weights = before[:, 2:] * after[:, 2:] + 1e-9
-    return ((after[:, :2] - before[:, :2]) * weights).sum(0) / weights.sum()
+def _are_near(boxes: np.ndarray, others: np.ndarray, sizes: float) -> np.ndarray:
+    """(boxes,): whether the gap to any other is under this many of that one's size."""
+    gaps = np.maximum(boxes[:, None, :2] - others[:, 2:], others[:, :2] - boxes[:, None, 2:])
+    return (gaps.max(2) < sizes * diagonals(others)).any(1)
 
 
 def _apart_from(people: Poses, candidates: Poses, share: float) -> Poses:
     """The candidates that have less than this share of their joints in common with anyone."""
-    shares = _shared_joints(candidates.keypoints, people.keypoints)
-    return candidates[np.flatnonzero(shares.max(axis=1, initial=0) < share)]
+    return candidates[_shared_joints(candidates, people).max(axis=1, initial=0) < share]
 
 
-def _shared_joints(candidates: np.ndarray, people: np.ndarray) -> np.ndarray:
-    """(candidates, people): how much of a candidate, by its joints' scores, a person has too."""
-    apart = np.linalg.norm(candidates[:, None, :, :2] - people[..., :2], axis=3)
-    same = (apart < SAME_PLACE * _sizes(people)[:, None]) & (people[..., 2] > 0)
-    weights = candidates[:, None, :, 2]
-    return (same * weights).sum(2) / weights.sum(2)
+def _shared_joints(candidates: Poses, people: Poses) -> np.ndarray:
+    """(candidates, people): how much of a candidate, by its joints' scores, a person has too.
+
+    The two passes may name the sides differently, so either side's joint will do.
+    """
+    found, reach = candidates.keypoints[:, None], SAME_PLACE * diagonals(people.boxes)[:, None]
+    same = [
+        (np.linalg.norm(found[..., :2] - theirs[..., :2], axis=3) < reach) & (theirs[..., 2] > 0)
+        for theirs in (people.keypoints, people.keypoints[:, people.skeleton.mirror_order])
+    ]
+    return (np.logical_or(*same) * found[..., 2]).sum(2) / found[..., 2].sum(2)

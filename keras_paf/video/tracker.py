@@ -1,4 +1,4 @@
-"""Identities: each person is matched, by keypoint similarity, to where a track should be now."""
+"""Identities: each person is matched, by pose and appearance, to where a track should be now."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,10 @@ import numpy as np
 from keras_paf.core.assignment import best_pairs
 from keras_paf.core.errors import InputError, require_flag, require_positive
 from keras_paf.core.poses import Poses, diagonals
+from keras_paf.media import images
 from keras_paf.media.frames import DEFAULT_RATE
+from keras_paf.media.images import ImageLike
+from keras_paf.video import appearance
 
 LEAST_SIMILARITY = 0.15
 TOLERANCE = 0.12  # How far a joint may be from its forecast, as a share of the person's size.
@@ -15,6 +18,8 @@ UNKNOWN_SPEED, DRIFT = 4.0, 0.4  # Sizes a second that a new and a known track's
 VELOCITY_SECONDS = 0.25  # How quickly the velocity follows the measurements.
 JOINT_MEMORY = 0.3  # Seconds in which an unseen joint's weight falls to 1/e.
 LOST_COST = 0.5  # Similarity is multiplied by exp(-this * seconds unseen), so fresh tracks win.
+UNLIKE = 0.35  # Similarity falls as a Gaussian of unlikeness, with this deviation.
+RIVAL = 0.85  # A match is in doubt if another assignment has this share of its similarity.
 
 RESTING_CUTOFF = 1.0  # Hz.
 CUTOFF_PER_SPEED = 20.0  # More Hz for each body size a second, so it suits any resolution.
@@ -26,6 +31,8 @@ class _Tracks:
     """A row for each track."""
 
     ids: np.ndarray
+    segments: np.ndarray
+    appearance: np.ndarray
     xy: np.ndarray  # (tracks, joints, 2), as last measured or forecast
     weights: np.ndarray  # (tracks, joints), 0 for a joint never seen
     smoothed: np.ndarray  # (tracks, joints, 4): position and velocity, NaN if not in the last frame
@@ -58,16 +65,24 @@ class Tracker:
         self._tracks: _Tracks | None = None
         self._time: float | None = None
         self._next_id = 1
+        self.appearances = np.empty(0)  # Of the last frame's people.
 
-    def update(self, poses: Poses, time: float | None = None) -> Poses:
+    def cut(self) -> None:
+        """End every identity, as the scene changes."""
+        self._tracks = None
+
+    def update(
+        self, poses: Poses, time: float | None = None, image: ImageLike | None = None
+    ) -> Poses:
         """Take the next frame's people.
 
         Args:
             poses: From any source, with the same skeleton in every frame.
             time: In seconds. By default the poses' own, or else 1/30 after the last frame.
+            image: The frame, to tell people apart by colour too. Give it always, or never.
 
         Returns:
-            The same people with `ids` (people,), and with steadied keypoints if `smooth`.
+            The same people with `ids` and `segments` (people,), steadied if `smooth`.
 
         Raises:
             InputError: Time did not go forward.
@@ -77,12 +92,17 @@ class Tracker:
             time = 0 if self._time is None else self._time + 1 / DEFAULT_RATE
         if self._time is not None and not time > self._time:
             raise InputError(f"time must go forward, and {time} is not after {self._time}")
-        now = self._measure(poses, time)
+        now = self._measure(poses, time, None if image is None else images.read(image).pixels)
+        self.appearances = now.appearance.copy()
         old = now[np.arange(0)] if self._tracks is None else self._tracks
         # The previous frame always counts, so that a time lapse can be tracked too.
         old = old[(time - old.seen_at <= self.max_gap) | (old.seen_at == self._time)]
-        rows, people = _match(old, now, time)
+        similarity = _similarity(old, now, time, poses.skeleton.mirror_order)
+        rows, people = best_pairs(similarity)
+        rows, people = (one[similarity[rows, people] > 0] for one in (rows, people))
         _continue(old[rows], now, people, time)
+        if len(old.ids) > 1:
+            now.segments[people] += _in_doubt(similarity, rows, people, old.seen_at)
 
         new = now.ids == 0
         now.ids[new] = self._next_id + np.arange(new.sum())
@@ -93,14 +113,16 @@ class Tracker:
             keypoints[..., :2] = np.where(
                 keypoints[..., 2:] > 0, now.smoothed[..., :2], keypoints[..., :2]
             )
-        return poses.replace(keypoints=keypoints, ids=now.ids, time=time)
+        return poses.replace(keypoints=keypoints, ids=now.ids, time=time, segments=now.segments)
 
     @staticmethod
-    def _measure(poses: Poses, time: float) -> _Tracks:
+    def _measure(poses: Poses, time: float, pixels: np.ndarray | None) -> _Tracks:
         count, xy, boxes = len(poses), poses.keypoints[..., :2].astype(float), poses.boxes
         found = poses.keypoints[..., 2] > 0
         return _Tracks(
             ids=np.zeros(count, np.int64),
+            segments=np.zeros(count, np.int64),
+            appearance=appearance.appearances(poses, pixels),
             xy=xy,
             weights=found.astype(float),
             smoothed=np.where(found[..., None], np.concatenate([xy, 0 * xy], axis=2), np.nan),
@@ -111,30 +133,50 @@ class Tracker:
         )
 
 
-def _match(old: _Tracks, now: _Tracks, time: float) -> tuple[np.ndarray, np.ndarray]:
-    """The best assignment, as rows of `old` and of `now`."""
+def _similarity(old: _Tracks, now: _Tracks, time: float, mirror: list[int]) -> np.ndarray:
+    """(old, now), with 0 for those who can't be the same."""
     gap = time - old.seen_at
     forecast = old.xy + (old.velocity * gap[:, None])[:, None]
     size = np.maximum(old.size[:, None], now.size)
     doubt = (DRIFT + UNKNOWN_SPEED / old.sightings**2) * np.minimum(gap, 1)
     sigma = size * (TOLERANCE + np.minimum(doubt, 0.5)[:, None])
-    x, y = ((forecast[:, None, :, axis] - now.xy[..., axis]) for axis in (0, 1))
-    closeness = np.exp(-(x * x + y * y) / (2 * sigma[..., None] ** 2))
-    shared = old.weights[:, None] * now.weights
+
+    def likeness(xy: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        x, y = ((forecast[:, None, :, axis] - xy[..., axis]) for axis in (0, 1))
+        closeness = np.exp(-(x * x + y * y) / (2 * sigma[..., None] ** 2))
+        return (closeness * old.weights[:, None] * weights).sum(2)
+
+    # The sides may be named either way round.
+    shared = np.maximum(
+        likeness(now.xy, now.weights), likeness(now.xy[:, mirror], now.weights[:, mirror])
+    )
     # Dividing by the geometric mean makes a fragment a weaker match than a whole person.
     totals = np.sqrt(np.square(old.weights).sum(1)[:, None] * now.weights.sum(1))
-    similarity = (closeness * shared).sum(2) / np.maximum(totals, 1e-9)
-    allowed = similarity > LEAST_SIMILARITY
+    unlike = appearance.unlikeness(old.appearance, now.appearance) / UNLIKE
+    similarity = shared / np.maximum(totals, 1e-9) * np.exp(-(unlike**2) / 2)
     freshness = np.exp(-LOST_COST * np.minimum(gap, 10))[:, None]
-    rows, people = best_pairs(similarity * freshness * allowed)
-    kept = allowed[rows, people]
-    return rows[kept], people[kept]
+    return similarity * freshness * (similarity > LEAST_SIMILARITY)
+
+
+def _in_doubt(
+    similarity: np.ndarray, rows: np.ndarray, people: np.ndarray, seen_at: np.ndarray
+) -> np.ndarray:
+    """(matches,): whether a track could almost as well have traded people with another.
+
+    A track that was lost earlier is no rival to one that has gone on since.
+    """
+    own, given = np.zeros(len(similarity)), np.zeros((len(rows), len(similarity)))
+    own[rows], given[:, rows] = similarity[rows, people], similarity[np.ix_(rows, people)]
+    taken = similarity[:, people].T
+    is_rival = (taken > 0) & ((own > 0) | (seen_at >= seen_at[rows, None]))
+    is_rival[np.arange(len(rows)), rows] = False
+    return (is_rival & (taken + given > RIVAL * (own + own[rows, None]))).any(1)
 
 
 def _continue(old: _Tracks, now: _Tracks, people: np.ndarray, time: float) -> None:
     """Carry the matched tracks' history into their people's rows of `now`."""
     gap, seen = (time - old.seen_at)[:, None], now[people]
-    shared = (old.weights * seen.weights)[..., None]
+    shared = (old.weights * seen.weights)[..., None] + 1e-9
     moved = ((seen.xy - old.xy) * shared).sum(1) / shared.sum(1)
     trust = np.maximum(1 - np.exp(-gap / VELOCITY_SECONDS), 1 / old.sightings[:, None])
     now.velocity[people] = old.velocity + trust * (moved / gap - old.velocity)
@@ -143,7 +185,11 @@ def _continue(old: _Tracks, now: _Tracks, people: np.ndarray, time: float) -> No
     now.weights[people] = np.maximum(seen.weights, old.weights * fading)
     now.size[people] = np.maximum(seen.size, old.size * np.sqrt(fading[:, 0]))
     now.smoothed[people] = smooth_step(old.smoothed, seen.smoothed, gap, now.size[people])
-    now.ids[people], now.sightings[people] = old.ids, old.sightings + 1
+    now.appearance[people] = appearance.blend(
+        old.appearance, seen.appearance, gap[:, 0], old.sightings
+    )
+    now.ids[people], now.segments[people] = old.ids, old.segments
+    now.sightings[people] = old.sightings + 1
 
 
 def smooth_step(

@@ -53,6 +53,66 @@ def test_movement_reads_the_deeplabcut_file(count):
     assert np.allclose(position, keras_paf.Tracks.load("a.json").keypoints[..., :2], equal_nan=True)
 
 
+@pytest.fixture
+def stills(photo):
+    """Frames whose names sort otherwise as text."""
+    Path("day.1/run").mkdir(parents=True)
+    paths = [f"day.1/f{number}.png" for number in (2, 9, 10)]
+    for at, path in enumerate([*paths, "day.1/run/f1.png"]):
+        images.write(path, np.roll(photo, 6 * at, axis=1))
+    return paths
+
+
+def test_photos_are_a_clip_with_fps(stills):
+    expected = keras_paf.Tracks(keras_paf.track("day.1", fps=25, follow="largest"))
+    assert expected.times.tolist() == [0, 0.04, 0.08]
+    assert (np.diff(expected.keypoints[:, 0, 0, 0]) > 2).all()
+    for inputs in (["day.1"], sorted(stills)):
+        assert (
+            main(
+                ["predict", *inputs, *"--fps 25 --follow largest --json a.json --draw out".split()]
+            )
+            == 0
+        )
+        loaded = keras_paf.Tracks.load("a.json", "day.1")
+        assert np.allclose(loaded.keypoints, expected.keypoints, atol=1e-3, equal_nan=True)
+    assert [frame.time for frame in read_frames("out/day.1.mp4")] == [0, 0.04, 0.08]
+    assert len(list(read_frames("out/run.mp4"))) == 1
+
+
+def test_a_bad_photo_in_a_clip_is_named_and_the_rest_are_done(stills, capsys):
+    Path(stills[1]).write_text("no picture")
+    assert main(["predict", *stills, "--fps", "25", "--json", "a.json"]) == 1
+    assert "f9.png: it is not a" in capsys.readouterr().err
+    assert keras_paf.Tracks.load("a.json").frames.tolist() == [0, 2]
+
+
+def test_fps_gives_slow_motion_its_true_times_and_the_copy_plays_as_the_source():
+    assert (
+        main("predict a.mp4 --fps 100 --start 0.02 --end 0.05 --json a.json --draw out".split())
+        == 0
+    )
+    tracks = keras_paf.Tracks.load("a.json")
+    assert (tracks.frames.tolist(), tracks.times.tolist()) == ([2, 3, 4], [0.02, 0.03, 0.04])
+    assert [frame.time for frame in read_frames("out/a.mp4")] == pytest.approx([0, 0.04, 0.08])
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["--follow largest", "--clean", "--start 0", "--end 1", "--no-smooth", "--max-gap 2"],
+)
+def test_a_video_option_with_no_clip_is_refused(stills, option, capsys):
+    assert main(["predict", "day.1", "--json", "a.json", *option.split()]) == 1
+    assert f"{option.split()[0]} is for video" in capsys.readouterr().err
+
+
+def test_a_cut_is_noted_in_one_line(stills, photo, capsys):
+    images.write(stills[2], photo[::-1])
+    assert main(["predict", *stills, "--fps", "25", "--follow", "largest"]) == 0
+    (note,) = capsys.readouterr().err.splitlines()
+    assert note.startswith("keras-paf: day.1: there is a cut at frame 2")
+
+
 def test_the_labelling_loop():
     assert main("frames a.mp4 frames --count 3".split()) == 0
     assert [path.name for path in images.find("frames")] == [f"a_00000{n}.png" for n in (0, 5, 9)]

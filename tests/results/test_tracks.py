@@ -1,11 +1,12 @@
 import json
 
 import numpy as np
+import pandas
 import pytest
 
 from keras_paf import InputError, Poses, Skeleton, Tracks, results
 from keras_paf.results import swaps
-from tests.gait import COCO, as_poses, spoil, walk
+from tests.gait import COCO, as_poses, kick, spin, spoil, stride, walk
 from tests.helpers import people_at
 
 ARM = Skeleton(["a", "b", "c"], [(0, 1), (1, 2)])
@@ -83,6 +84,64 @@ def test_a_clean_walk_is_left_alone_and_does_not_lag():
     cleaned = Tracks(as_poses(true)).clean()
     assert np.abs(cleaned.keypoints[:, 0] - true).mean() < 0.1
     assert not cleaned.filled.any()
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_right_track_comes_out_right(seed):
+    random = np.random.default_rng(seed)
+    rate, speed = random.choice([10, 15, 25, 30, 60, 120, 240]), random.uniform(0.3, 2.4)
+    times = np.arange(3 * rate) / rate
+    times = times[random.random(len(times)) >= random.choice([0, 0.1, 0.3])]
+    times[times > random.uniform(2, 4)] += 1  # A stall.
+    true = [
+        stride(speed * times, random.uniform(20, 45)),
+        spin(speed * times),
+        kick((times - random.uniform(1, 1.5)) / random.uniform(0.2, 0.5)),
+    ][seed % 3]
+    noise = random.choice([0, 0.5, 1])
+    noisy = true + random.normal(0, noise, true.shape) * [1, 1, 0]
+    cleaned = Tracks(as_poses(noisy, times=times)).clean()
+    assert not cleaned.filled.any()
+    assert np.linalg.norm(cleaned.keypoints[:, 0] - true, axis=2).max() < 4 + 5 * noise
+
+
+@pytest.mark.parametrize("rate", [30, 120, 240, 1000])
+@pytest.mark.parametrize("smooth", [False, True])
+def test_a_gap_in_a_still_joint_stays_still(rate, smooth):
+    true = spin(np.zeros(2 * rate))
+    noisy = true + np.random.default_rng(0).normal(0, 1, true.shape) * [1, 1, 0]
+    noisy[rate : int(1.28 * rate), 9, 2] = 0
+    cleaned = Tracks(as_poses(noisy, rate)).clean(smooth=smooth)
+    assert np.abs(cleaned.keypoints[rate : int(1.28 * rate), 0, 9, :2] - true[0, 9, :2]).max() < 3
+
+
+def test_nothing_is_filled_or_smoothed_across_segments(tmp_path):
+    true = spin(np.zeros(40))
+    true[20:, :, 0] += 9
+    tracked = [one.replace(segments=[one.frame // 20]) for one in as_poses(true)]
+    tracked[19] = tracked[19][:0]
+    with results.open_table(tmp_path / "a", "jsonl", COCO) as write:
+        for poses in tracked:
+            write(poses, "a.mp4")
+    cleaned = Tracks.load(tmp_path / "a").clean()
+    true[19] = np.nan
+    assert np.allclose(cleaned.keypoints[:, 0], true, atol=0.01, equal_nan=True)
+    assert cleaned.select(1).segments[:, 0].tolist() == [0] * 20 + [1] * 20
+    assert cleaned.to_dataframe()["segment"].sum() == 20
+
+
+@pytest.mark.parametrize("kind", ["csv", "angles"])
+def test_every_table_marks_what_was_filled(tmp_path, kind):
+    tracked = as_poses(walk(9))
+    tracked[2].keypoints[0, 15, 2], tracked[5] = 0, tracked[5][:0]
+    cleaned = Tracks(tracked).clean()
+    for _ in range(2):  # It knows its own file again.
+        with results.open_table(tmp_path / "a", kind, COCO) as write:
+            for poses in cleaned:
+                write(poses, "a.mp4")
+    for table in (pandas.read_csv(tmp_path / "a"), cleaned.to_dataframe()):
+        assert np.flatnonzero(table["filled"]).tolist() == [2, 5]
+    assert results.formats.mot_rows(list(cleaned)[5])[0][6] == 0.001
 
 
 def test_legs_take_turns_even_if_the_leading_one_is_always_called_left():

@@ -127,6 +127,33 @@ def test_someone_who_turns_out_to_lean_gets_an_upright_look(read, degrees, looks
     assert np.allclose(down, turning(degrees * (looks > 1))[:, 1], atol=0.01)
 
 
+def after(last, network):
+    looker, nothing = Looker(network, RefinerDescription(COCO), last=last), found(BODY, 0)
+    return looker.keypoints(looker.best_look(found(BODY), framing.UNTURNED, nothing), nothing)
+
+
+def test_the_last_pose_breaks_a_tie_between_peaks_but_not_a_clear_lead():
+    other = BODY.copy()
+    other[0, 0] += 30
+    for last, chance, expected in ((BODY, 0.4, BODY), (other, 0.6, other), (BODY, 0.1, other)):
+        nose = after(found(last), seeing((BODY, chance), (other, 1 - chance)))[0, :2]
+        assert np.abs(nose - expected[0]).max() < 1
+
+
+def test_legs_keep_their_last_names_but_a_crossed_shin_is_not_kept():
+    renamed = swapped(BODY, "hip", "knee", "ankle")
+    network = seeing((BODY, 0.25), (renamed, 0.75))
+    assert np.abs(after(found(BODY), network)[:, :2] - BODY).max() < 2
+    legs = after(found(swapped(BODY, "ankle")), network)[11:, :2]
+    assert min(np.abs(legs - one[11:]).max() for one in (BODY, renamed)) < 2
+
+
+def test_a_joint_in_doubt_stays_showing_or_missing():
+    showing = np.arange(17) % 3 > 0
+    keypoints = after(found(BODY, showing), seeing((BODY, 1), shows=0.3))
+    assert np.array_equal(keypoints[:, 2] > 0, showing)
+
+
 def test_looks_in_doubt_come_to_an_end(read):
     body, crops = BODY @ turning(90).T, []
     read(seeing((body, 0.5), (body + 25, 0.5), crops=crops), body)

@@ -1,3 +1,4 @@
+import itertools
 import time
 
 import cv2
@@ -5,10 +6,13 @@ import numpy as np
 import pytest
 
 import keras_paf
-from keras_paf import InputError, Predictor, skeletons
+from keras_paf import InputError, Predictor, Tracks, skeletons
+from keras_paf.core.errors import Note
+from keras_paf.inference.first_pass import FirstPass
 from keras_paf.inference.second_pass import RefinerPass
 from keras_paf.media import images
 from keras_paf.media.frames import Frame
+from keras_paf.video.changes import Cuts
 from keras_paf.video.following import FEWEST_LOOKS, Follower
 from keras_paf.video.searching import Shot, schedule
 from tests.helpers import ROOT, SOCCER, assert_same_people, tiny_network
@@ -34,7 +38,7 @@ def scene():
 @pytest.fixture
 def calls(monkeypatch):
     """Counts the searches and the looks."""
-    counted = {"_search": [], "look": []}
+    counted = {"parse": [], "look": []}
 
     def counting(real):
         def call(*inputs, **options):
@@ -43,7 +47,7 @@ def calls(monkeypatch):
 
         return call
 
-    monkeypatch.setattr(Follower, "_search", counting(Follower._search))
+    monkeypatch.setattr(FirstPass, "parse", counting(FirstPass.parse))
     monkeypatch.setattr(RefinerPass, "look", counting(RefinerPass.look))
     return counted
 
@@ -55,7 +59,7 @@ def track(frames, **options):
 def test_one_person_is_followed_as_well_as_searched_for(scene, calls):
     frames = [scene(100 + 5 * n) for n in range(12)]
     tracked = track(frames)
-    assert (len(calls["_search"]), len(calls["look"])) == (2, 12)
+    assert (len(calls["parse"]), len(calls["look"])) == (2, 12)
     assert all(poses.ids.tolist() == [1] for poses in tracked)
     assert_same_people(tracked[-1], keras_paf.predict(frames[-1]), 8, sure=0.6)
 
@@ -84,12 +88,12 @@ def test_someone_who_has_left_is_gone_at_once(scene):
 
 
 def test_a_pose_that_only_the_refiner_believes_in_wears_away(scene, monkeypatch):
-    real = Follower._search
+    real, searches = FirstPass.parse, itertools.count()
 
-    def blind_after_the_first(follower, frame):
-        return real(follower, frame)[: int(np.array_equal(frame.pixels, scene(100)))]
+    def blind_after_the_first(*inputs, **options):
+        return real(*inputs, **options)[: int(not next(searches))]
 
-    monkeypatch.setattr(Follower, "_search", blind_after_the_first)
+    monkeypatch.setattr(FirstPass, "parse", blind_after_the_first)
     counts = [len(poses) for poses in track([scene(100 + n) for n in range(12)], fps=15)]
     assert counts == sorted(counts, reverse=True) and (counts[4], counts[-1]) == (1, 0)
 
@@ -114,24 +118,72 @@ def test_fast_motion_is_searched_for(scene, fps, step):
     assert np.ptp(noses) < 6 and all(len(poses) == 1 for poses in tracked)
 
 
-def test_a_cut_is_searched_at_once(photo):
+@pytest.mark.parametrize("noise", [0, 2])
+def test_a_still_picture_gives_one_pose_for_one_look(photo, calls, noise):
+    frames = photo + np.random.default_rng(0).normal(0, noise, (15, *photo.shape))
+    tracked = track(frames.round().clip(0, 255).astype(np.uint8))
+    assert all(np.array_equal(poses.keypoints, tracked[0].keypoints) for poses in tracked)
+    assert (len(calls["parse"]), len(calls["look"])) == (1, 3)
+
+
+def test_a_repeated_frame_amid_movement_gives_the_same_pose(scene):
+    tracked = track([scene(100 + 5 * n) for n in (0, 1, 1, 2, 3, 4, 4, 4, 5)])
+    same = [np.array_equal(a.keypoints, b.keypoints) for a, b in itertools.pairwise(tracked)]
+    assert np.flatnonzero(same).tolist() == [1, 5, 6]
+
+
+def test_new_looks_at_someone_still_only_jitter(photo, calls):
+    tracks = Tracks(track([cv2.add(photo, (12 * (n % 2),) * 3) for n in range(14)]))
+    assert len(calls["look"]) >= 3 * 14
+    assert np.nanmax([np.ptp(one, axis=0) for one in tracks.angles().values()]) < 20
+
+
+def test_a_small_or_dim_movement_is_not_taken_for_stillness(scene):
+    for light in (1, 0.25):
+        tracked = track([np.uint8(light * scene(100 + n)) for n in range(9)], fps=60)
+        moved = tracked[-1].keypoints[0, 5:13, 0] - tracked[0].keypoints[0, 5:13, 0]
+        assert np.median(moved) == pytest.approx(8, abs=2)
+
+
+def test_a_cut_is_searched_at_once_and_ends_every_identity(photo):
     crew = cv2.resize(images.read(ROOT / "examples/apollo11_crew.jpg").pixels, photo.shape[1::-1])
-    last = track([photo, photo, crew])[-1]
-    assert np.allclose(last.keypoints, keras_paf.predict(crew).keypoints, atol=0.01)
+    frames = [photo, photo, crew, crew]
+    with pytest.warns(Note, match="cut at frame 2"):
+        tracked = track(frames)
+    assert np.allclose(tracked[2].keypoints, keras_paf.predict(crew).keypoints, atol=0.01)
+    assert tracked[2].ids.min() > tracked[1].ids.max()
+    with pytest.warns(Note, match="nobody is followed"):
+        assert [len(poses) for poses in track(frames, follow="largest")] == [1, 1, 0, 0]
+    with pytest.warns(Note, match="new segments"):
+        tracks = Tracks(track(frames, max_people=2, refine=False))
+    assert (tracks.ids.tolist(), tracks.segments.T.tolist()) == ([1, 2], [[0, 0, 1, 1]] * 2)
 
 
-def test_searches_fall_by_time_and_size():
-    small, large = np.zeros((4, 4, 3), np.uint8), np.zeros((9, 9, 3), np.uint8)
-    times = [0, 0.08, 0.16, 0.2, 0.24, 0.34, 0.38, 0.42]
-    frames = [Frame(large if at > 0.4 else small, 0, at) for at in times]
-    due = [shot.frame.time for shot in schedule(frames, 0.2) if shot.is_due]
-    assert due == [0, 0.2, 0.34, 0.42]
+def test_a_pan_a_flash_and_a_blank_frame_are_no_cuts(photo):
+    cuts, view = Cuts(), photo[:, :440]
+    frames = view, photo[:, 70:510], *[view] * 2, cv2.add(view, (70,) * 3), view, 0 * view, view
+    assert not any(map(cuts.is_at, frames))
+    assert cuts.is_at(view[::-1]) and cuts.is_at(view[::-1, 1:])
+
+
+def test_searches_fall_by_time_and_at_cuts():
+    times, pixels = [0, 0.08, 0.16, 0.2, 0.24, 0.34, 0.38, 0.42], np.zeros((4, 4, 3), np.uint8)
+    shots = [Shot(Frame(pixels, 0, at), is_cut=at > 0.4) for at in times]
+    assert [shot.frame.time for shot in schedule(shots, 0.2) if shot.is_due] == [0, 0.2, 0.34, 0.42]
 
 
 def test_only_the_chosen_are_followed(scene, calls):
-    tracked = track([scene(30, 250, 470)] * 6, follow=(300, 150))
-    assert len(calls["look"]) == 3 + 5
+    tracked = track([scene(30 + n, 250 + 3 * n, 470 + n) for n in range(5)], follow=(300, 150))
+    assert len(calls["look"]) == 3 + 4
     assert all(250 < poses[0]["nose"][0] < 380 for poses in tracked)
+
+
+def test_the_chosen_one_is_taken_up_again_and_no_bystander_before(scene):
+    both, bystander = scene(30, 400), scene(400)
+    both[:, 300:], bystander[:, 300:] = (one[:, 300:, ::-1] for one in (both, bystander))
+    tracked = track([both] * 3 + [bystander] * 20 + [both] * 7, follow=(95, 150), fps=15)
+    assert [len(poses) for poses in tracked[:23]] == [1] * 3 + [0] * 20
+    assert tracked[-1].ids.tolist() == [1] and tracked[-1][0]["nose"][0] < 200
 
 
 def test_a_live_crowd_is_refined_only_as_far_as_time_allows(scene, calls):
@@ -139,7 +191,8 @@ def test_a_live_crowd_is_refined_only_as_far_as_time_allows(scene, calls):
     follower = Follower(Predictor(size=832), budget=1e-6)
     for number in range(3):
         calls["look"].clear()
-        poses = follower.people_in(Shot(Frame(crowd, number, number / 30), not number, not number))
+        frame = Frame(np.roll(crowd, 2 * number, axis=0), number, number / 30)
+        poses = follower.people_in(Shot(frame, is_due=not number))
         assert len(poses) == 8 and len(calls["look"]) == FEWEST_LOOKS
 
 

@@ -52,3 +52,30 @@ def test_missing_joints_and_people_with_none():
     assert np.allclose(poses.keypoints, whole.keypoints)
     assert poses.ids.tolist() == [1]
     assert tracker.update(whole.replace(keypoints=0 * whole.keypoints)).ids.tolist() == [2]
+
+
+def test_sides_named_the_other_way_round_keep_the_identity():
+    tracker, poses = Tracker(), people_at([200, 200], skeletons.COCO)
+    poses.keypoints[:, 1::2, 2] = 0
+    renamed = poses.replace(keypoints=poses.keypoints[:, skeletons.COCO.mirror_order])
+    assert [tracker.update(one).ids.tolist() for one in (poses, renamed, poses)] == [[1]] * 3
+
+
+@pytest.mark.parametrize("colours", [(200, 40), (120, 120)])
+def test_two_who_meet_unseen_are_told_apart_by_colour_or_else_marked(colours):
+    tracker = Tracker(smooth=False)
+    for time, centres in (
+        (0, [[100, 200], [200, 200]]),
+        (0.2, []),
+        (0.4, [[150, 130], [150, 270]]),
+    ):
+        poses, pixels = people_at(centres, skeletons.COCO), np.zeros((400, 400, 3), np.uint8)
+        for (left, top, right, bottom), colour in zip(
+            poses.boxes.astype(int), colours, strict=False
+        ):
+            pixels[top:bottom, left:right] = colour
+        tracked = tracker.update(poses[::-1] if time else poses, time, pixels)
+    if colours[0] == colours[1]:
+        assert tracked.segments.tolist() == [1, 1]
+    else:
+        assert (tracked.ids.tolist(), tracked.segments.tolist()) == ([2, 1], [0, 0])
