@@ -28,7 +28,8 @@ LAYOUTS = np.eye(4, dtype=np.float32)
 FIT_FLOOR = 0.01  # So that no layout is ruled out.
 VOTE_SATURATION = 5.0  # Any clear agreement with the find counts in full.
 # In a video, what a joint gains by lying where one just was, and by having that one's name.
-LAST_PLACE_GAIN, LAST_NAME_GAIN = 1.0, 6.0
+# With more for the name, legs that were mixed up as they passed stay so for a whole step.
+LAST_PLACE_GAIN, LAST_NAME_GAIN = 1.0, 3.0
 HYSTERESIS = 1.7  # There, thresholds move by this factor to keep a joint showing, or missing.
 
 

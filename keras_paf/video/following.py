@@ -43,8 +43,8 @@ class Follower:
     Args:
         pool: Runs the networks, a core for each call, so that the next frame's looks can be under
             way while this frame is finished.
-        budget: For a live source, which has no pool, the seconds that a frame's looks may take.
-            People beyond that are reported as the first pass finds them.
+        budget: For a live source, with no pool, the seconds that a frame's looks may take. People
+            beyond that are reported as the first pass finds them.
     """
 
     def __init__(
@@ -76,13 +76,12 @@ class Follower:
         self._lost = lost + [one for one in self._lost if frame.time - one.time < SOUGHT_FOR]
 
         is_due = shot.is_due and not (shot.is_repeat and self._is_settled and not lost)
-        is_time = not looks or frame.time - self._searched_at > SOUGHT_EVERY - TIME_ERROR
-        sought, candidates = self._lost if is_time else lost * (len(looks) < CROWD), shot.candidates
+        sought, candidates = self._sought(frame, lost, len(looks)), shot.candidates
         searching = None
         if (is_due or sought) and candidates is None:
             searching = self._start(search, self._predictor, frame)
         if ahead and len(moved) > 1:
-            self._looks_ahead |= self._start_looks(moved, ahead)
+            self._looks_ahead |= self._start_looks(moved, ahead)  # They queue behind the search.
         candidates = searching.result() if searching else candidates
         if candidates is None:
             return self._report(frame, poses, poses[:0], list(looks))
@@ -118,9 +117,14 @@ class Follower:
         else:
             looks = self._look(wanted, frame)
         looks |= {one: started[one].result()[0] for one in moving if one in started}
-        return still | {
-            one: pose for one, pose in looks.items() if one.is_sure_of(pose, frame.time)
-        }
+        sure = {one: pose for one, pose in looks.items() if one.is_sure_of(pose, frame.time)}
+        return still | sure
+
+    def _sought(self, frame: Frame, just_lost: list[Followed], followed: int) -> list[Followed]:
+        """Who is to be searched for in this frame, near where they should be."""
+        if not followed or frame.time - self._searched_at > SOUGHT_EVERY - TIME_ERROR:
+            return self._lost
+        return just_lost if followed < CROWD else []
 
     def _with_newcomers(self, frame: Frame, looks: Looks, candidates: Poses) -> Poses:
         candidates = _apart_from(self._gathered(frame, looks), candidates, SAME_PERSON)

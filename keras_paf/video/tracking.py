@@ -119,7 +119,7 @@ def track_frames(
     follower = None
     # Joints that the second pass lacks come from the first, which must then see every frame.
     if predictor.second_pass and predictor.second_pass.places_every_joint and search_every:
-        pool = None if live else ThreadPoolExecutor(predictor.threads)
+        pool = None if live or predictor.threads == 1 else ThreadPoolExecutor(predictor.threads)
         follower = Follower(predictor, pool, LIVE_BUDGET if live else None)
         shots = schedule(shots, search_every)
         found = _followed(shots if live else searched_ahead(shots, predictor), follower, live)

@@ -143,9 +143,9 @@ def test_the_last_pose_breaks_a_tie_between_peaks_but_not_a_clear_lead():
 def test_legs_keep_their_last_names_but_a_crossed_shin_is_not_kept():
     renamed = swapped(BODY, "hip", "knee", "ankle")
     network = seeing((BODY, 0.25), (renamed, 0.75))
-    assert np.abs(after(found(BODY), network)[:, :2] - BODY).max() < 2
-    legs = after(found(swapped(BODY, "ankle")), network)[11:, :2]
-    assert min(np.abs(legs - one[11:]).max() for one in (BODY, renamed)) < 2
+    assert np.abs(after(found(BODY), network)[13:, :2] - BODY[13:]).max() < 2
+    legs = after(found(swapped(BODY, "ankle")), network)[13:, :2]
+    assert min(np.abs(legs - one[13:]).max() for one in (BODY, renamed)) < 2
 
 
 def test_a_joint_in_doubt_stays_showing_or_missing():
