@@ -11,6 +11,7 @@ NOISE_LEVELS, NOISE_SHARE = 6, 0.2
 
 THUMBNAIL, PAN = (32, 24), (6, 4)  # A pan of up to this many of its pixels is no cut.
 BLANK_LEVELS = 3  # A thumbnail of less deviation shows nothing.
+BLACK_LEVELS = 16
 CUT_LEVELS = 8  # The least mean change.
 CUT_LIKENESS = 0.55  # The most, as a mean of the layouts' correlation and the colours' overlap.
 SAME_LAYOUT = 0.8  # From this correlation, only the light has changed.
@@ -51,10 +52,10 @@ class Cuts:
         """Whether the next frame shows another scene than the last one that showed anything."""
         is_resized, self._shape = self._shape not in (None, pixels.shape), pixels.shape
         now = _averaged(pixels, np.r_[0, 0, pixels.shape[1::-1]], 2 * np.array(THUMBNAIL))
-        now = cv2.resize(now, THUMBNAIL, interpolation=cv2.INTER_AREA)
         if cv2.meanStdDev(now)[1].max() < BLANK_LEVELS:
             return is_resized
         before, self._before = now if self._before is None else self._before, now
+        before, now = _thumbnails(before, now)
         least, self._step = SUDDEN * self._step, cv2.norm(before, now, cv2.NORM_L1) / now.size
         if is_resized or self._step < max(least, CUT_LEVELS):
             return is_resized
@@ -62,6 +63,14 @@ class Cuts:
         layout = cv2.matchTemplate(now, middle, cv2.TM_CCOEFF_NORMED).max()
         colours = np.minimum(_histogram(before), _histogram(now)).sum()
         return bool(layout < SAME_LAYOUT and (layout + colours) / 2 < CUT_LIKENESS)
+
+
+def _thumbnails(*pictures: np.ndarray) -> list[np.ndarray]:
+    """Without the black bars that they share, which would make any two scenes alike."""
+    is_lit = cv2.cvtColor(np.maximum(*pictures), cv2.COLOR_RGB2GRAY) > BLACK_LEVELS
+    left, top, width, height = cv2.boundingRect(is_lit.astype(np.uint8))
+    inside = np.s_[top : top + height, left : left + width] if width else np.s_[:, :]
+    return [cv2.resize(one[inside], THUMBNAIL, interpolation=cv2.INTER_AREA) for one in pictures]
 
 
 def _histogram(pixels: np.ndarray) -> np.ndarray:

@@ -166,6 +166,13 @@ def test_a_pan_a_flash_and_a_blank_frame_are_no_cuts(photo):
     assert cuts.is_at(view[::-1]) and cuts.is_at(view[::-1, 1:])
 
 
+def test_a_cut_between_black_bars_is_a_cut(photo):
+    crew = images.read(ROOT / "examples/apollo11_crew.jpg").pixels
+    cuts, bars = Cuts(), ((0, 0), (220, 220), (0, 0))
+    frames = [np.pad(cv2.resize(one, (200, 360)), bars) for one in (photo, photo, crew)]
+    assert list(map(cuts.is_at, frames)) == [False, False, True]
+
+
 def test_searches_fall_by_time_and_at_cuts():
     times, pixels = [0, 0.08, 0.16, 0.2, 0.24, 0.34, 0.38, 0.42], np.zeros((4, 4, 3), np.uint8)
     shots = [Shot(Frame(pixels, 0, at), is_cut=at > 0.4) for at in times]
