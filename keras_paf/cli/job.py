@@ -97,7 +97,7 @@ class Job:
         outputs, file = self.outputs, Path(str(source.given)) if source.kind == "video" else None
         drawn, write, fps = outputs.drawn(source), None, self.tracking.get("fps")
         with ExitStack() as stack, self._reported(source.given), noting(source.given):
-            slowed = slowed_by(file, fps) if file else 1  # The copy plays as its source does.
+            slowed = slowed_by(file, fps) if file and fps else 1  # The copy plays as its source.
             start = self.tracking.get("start", 0) * slowed
             for frame, poses in self._cleaned(source) if outputs.clean else self._tracked(source):
                 self._add_rows(source, poses)

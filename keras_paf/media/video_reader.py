@@ -57,13 +57,15 @@ def frame_count(path: PathLike) -> int | None:
 
 def slowed_by(path: PathLike, fps: float | None) -> float:
     """How many times slower than life a file plays, if it was filmed at `fps`."""
-    if not fps:
-        return 1
     with open_file(path) as container:
-        return fps / stated_rate(video_stream(container))
+        return _slowed_by(video_stream(container), fps)
 
 
-def stated_rate(stream: Any) -> float:
+def _slowed_by(stream: Any, fps: float | None) -> float:
+    return fps / _stated_rate(stream) if fps else 1
+
+
+def _stated_rate(stream: Any) -> float:
     return float(stream.guessed_rate or DEFAULT_RATE)
 
 
@@ -73,9 +75,9 @@ def read_frames(path: PathLike, start: float = 0, fps: float | None = None) -> I
     `fps` is the rate at which it was filmed, if that is not the one at which it plays. Damage is
     reported after every frame that can be had.
     """
-    slowed = slowed_by(path, fps)
     with open_file(path) as container:
         stream = video_stream(container)
+        slowed = _slowed_by(stream, fps)
         clock, display = _Clock(container, stream), _Display(stream)
         count, damaged_at, lost_packet = 0, None, False
         packets, skipped = container.demux(stream), list[int]()
@@ -143,7 +145,7 @@ class _Clock:
     """Each frame's time from the start of the file. It always goes forward."""
 
     def __init__(self, container: Any, stream: Any) -> None:
-        self._tick, self._period = stream.time_base, 1 / stated_rate(stream)
+        self._tick, self._period = stream.time_base, 1 / _stated_rate(stream)
         # Some containers give times in the order of storage, which is not that of showing.
         self._untimed = container.format.name in ("avi", "h264", "hevc")
         self._start = None if self._untimed else (container.start_time or 0) / av.time_base

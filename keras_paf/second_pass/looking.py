@@ -67,12 +67,12 @@ class Looker(NamedTuple):
             place, shows = xp.take(place, order, axis=0), xp.take(shows, order, axis=0)
 
         chances = xp.exp(xp.maximum(place, -25.0))
-        find, last = (
-            None
-            if one is None
-            else xp.concatenate([framing.to_crop(one[:, :2], matrix, size, xp), one[:, 2:]], 1)
-            for one in (find, self.last)
-        )
+
+        def in_crop(keypoints: Any) -> Any:
+            xy = framing.to_crop(keypoints[:, :2], matrix, size, xp)
+            return xp.concatenate([xy, keypoints[:, 2:]], 1)
+
+        find, last = in_crop(find), None if self.last is None else in_crop(self.last)
         peaks = tolerance(description, tuple(range(joints))).peak(chances, xp, last)
         table = xp.reshape(xp.concatenate([*peaks, shows], 2), [joints, 4])
         table = choose_limbs(chances, table, find, description, xp, last)

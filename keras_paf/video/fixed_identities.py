@@ -81,11 +81,22 @@ class FixedIdentities(ABC):
         for row in np.flatnonzero(ids).tolist():
             holder = self._holders[ids[row] - 1]
             segments[row] = holder.segment
-            _remember(holder.bystanders, [one for one in people if one is not people[row]])
+            self._remember(holder.bystanders, [one for one in people if one is not people[row]])
         for number, holder in enumerate(self._holders, 1):
             holder.is_present = number in ids
         self.held = ids > 0
         return poses.replace(ids=ids, segments=segments)[self.held]
+
+    def _remember(self, known: dict[int | None, _Person], people: list[_Person]) -> None:
+        """Add sightings of bystanders, and forget those who have been gone the longest."""
+        for now in people:
+            known[now.pose.id] = self._updated(known.pop(now.pose.id, None), now)
+        for track in list(known)[: -len(people) - REMEMBERED_BYSTANDERS]:
+            del known[track]
+
+    def _updated(self, before: _Person | None, now: _Person) -> _Person:
+        """What is kept of a bystander: by default, only the last sighting."""
+        return now
 
     @abstractmethod
     def cut(self) -> str | None:
@@ -159,6 +170,11 @@ class Chosen(FixedIdentities):
         self._holders, self.count = [], 0
         return "nobody is followed beyond it; start there to follow someone in that scene"
 
+    def _updated(self, before: _Person | None, now: _Person) -> _Person:
+        before = before or _Person(now.pose, now.appearance, now.time, 0)
+        before.become(now)
+        return before
+
     def _in_line(self, poses: Poses) -> list[int]:
         if self._point is None or self._holders:
             return np.argsort(-diagonals(poses.boxes), kind="stable").tolist()
@@ -195,13 +211,3 @@ class Chosen(FixedIdentities):
 
 def _unlike(one: _Person, others: list[_Person]) -> list[float]:
     return unlikeness(one.appearance[None], np.array([o.appearance for o in others]))[0].tolist()
-
-
-def _remember(known: dict[int | None, _Person], people: list[_Person]) -> None:
-    """Add sightings, and forget those who have been gone the longest."""
-    for now in people:
-        before = known.pop(now.pose.id, None) or _Person(now.pose, now.appearance, now.time, 0)
-        before.become(now)
-        known[now.pose.id] = before
-    for track in list(known)[: -len(people) - REMEMBERED_BYSTANDERS]:
-        del known[track]

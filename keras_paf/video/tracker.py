@@ -99,7 +99,8 @@ class Tracker:
         old = old[(time - old.seen_at <= self.max_gap) | (old.seen_at == self._time)]
         similarity = _similarity(old, now, time, poses.skeleton.mirror_order)
         rows, people = best_pairs(similarity)
-        rows, people = (one[similarity[rows, people] > 0] for one in (rows, people))
+        is_match = similarity[rows, people] > 0
+        rows, people = rows[is_match], people[is_match]
         _continue(old[rows], now, people, time)
         if len(old.ids) > 1:
             now.segments[people] += _in_doubt(similarity, rows, people, old.seen_at)

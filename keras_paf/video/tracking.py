@@ -107,10 +107,11 @@ def track_frames(
     predictor, tracker = as_predictor(model, **options), Tracker(smooth, max_gap)
     count = predictor.description.max_people
     identities: FixedIdentities | None = None
-    if follow is not None or count:
-        identities = (
-            Numbered(count, max_gap) if follow is None and count else Chosen(count or 1, follow)
-        )
+    if follow is not None:
+        identities = Chosen(count or 1, follow)
+    elif count:
+        identities = Numbered(count, max_gap)
+    if identities:
         predictor = with_max_people(predictor, MOST_PEOPLE)  # It chooses among everyone.
 
     frames, live = frames_of(source, fps, live, start, end), is_live(source, live)
