@@ -64,8 +64,13 @@ def find_swaps(offsets: np.ndarray, seconds: np.ndarray, caution: float = 1) -> 
         switches = related[:, -2:-1] * (BITS[:, -1] != BITS[:, -2])
         priors = SWITCH_COST * switches + SWAPPED_COST * gaps[newest] * BITS[:, -1]
         costs[at : at + BLOCK] = _surprises(values, times[block] - times[newest]) + caution * priors
-    # A frame that shows one side only goes with the frames around it.
-    return np.interp(np.arange(len(offsets)), rows, _cheapest_in_chunks(costs), 0, 0) == 1
+    # A frame that shows one side only goes with that person's frames around it.
+    swapped, frames = _cheapest_in_chunks(costs), np.arange(len(offsets))
+    before = (np.searchsorted(rows, frames, "right") - 1).clip(0)
+    after = np.searchsorted(rows, frames).clip(max=len(rows) - 1)
+    is_between = (rows[before] <= frames) & (frames <= rows[after])
+    is_one_person = person[rows[before]] == person[rows[after]]
+    return swapped[before] & swapped[after] & is_between & is_one_person
 
 
 def _surprises(values: np.ndarray, times: np.ndarray) -> np.ndarray:

@@ -153,6 +153,13 @@ def test_legs_take_turns_even_if_the_leading_one_is_always_called_left():
     assert min(np.abs(ankles - true[:, order, 0]).max() for order in ([15, 16], [16, 15])) < 4
 
 
+def test_a_swap_does_not_reach_into_another_segment():
+    offsets = np.r_[[0.3] * 9, -0.3, np.nan, np.nan, -0.3, [0.3] * 9][:, None] + 0j
+    seconds = np.full(len(offsets), 1 / 30)
+    seconds[[0, 10, 12]] = np.inf
+    assert np.flatnonzero(swaps.find_swaps(offsets, seconds)).tolist() == [9, 12]
+
+
 def test_a_long_clip_is_repaired_across_its_pieces(monkeypatch):
     monkeypatch.setattr(swaps, "CHUNK", 100)
     true = walk(900)
