@@ -90,12 +90,17 @@ def _follow(text: str) -> str | tuple[float, ...]:
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--overwrite", action="store_true", help="replace files that are not earlier outputs too"
+        "--overwrite", action="store_true", help="replace files that may hold your own work"
     )
 
 
-def add_split(parser: argparse.ArgumentParser, usual: str) -> None:
+def add_label_options(parser: argparse.ArgumentParser, usual: str) -> None:
     parser.add_argument("--split", help=f"of YOLO-pose labels (default: {usual}, if IMAGES has it)")
+    parser.add_argument(
+        "--labelled-on",
+        choices=["upright", "stored"],
+        help="how your tool showed photos that EXIF rotates, where the labels fit both ways",
+    )
 
 
 def add_skeleton(parser: argparse.ArgumentParser) -> None:

@@ -8,10 +8,10 @@ from keras_paf.cli.arguments import (
     TRACKING,
     Commands,
     add_command,
+    add_label_options,
     add_overwrite,
     add_predictor,
     add_skeleton,
-    add_split,
     add_tracking,
     flag_of,
     given,
@@ -20,9 +20,8 @@ from keras_paf.cli.arguments import (
 from keras_paf.cli.terminal import say
 from keras_paf.core.errors import InputError
 from keras_paf.core.files import write_json
-from keras_paf.core.overwriting import protect_inputs, require_replaceable, starts_like
-
-_holds_scores = starts_like(r'\{\n  "AP": .*"MPII_mAP": |\{\n  "MOTA": .*"identity_switches": ')
+from keras_paf.core.overwriting import protect_inputs, require_replaceable
+from keras_paf.core.suffixes import require_file_name
 
 
 def register(commands: Commands) -> None:
@@ -37,7 +36,7 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--overlap", type=float, help="the least IoU of a track's match (0.3)")
     add_overwrite(parser)
-    add_split(parser, "val")
+    add_label_options(parser, "val")
     add_skeleton(parser)
     add_tracking(parser)
     add_predictor(parser)
@@ -48,7 +47,7 @@ def evaluate(args: argparse.Namespace) -> None:
     from keras_paf import labels, metrics
 
     for_photos, for_tracks = (
-        given(args, "skeleton", "split", "results", "worst", "true_boxes"),
+        given(args, "skeleton", "split", "labelled_on", "results", "worst", "true_boxes"),
         given(args, "overlap", *TRACKING),
     )
     is_tracks, options = args.labels.lower().endswith(".txt"), given(args, *PREDICTOR)
@@ -57,15 +56,19 @@ def evaluate(args: argparse.Namespace) -> None:
             f"{flag_of(min(misplaced))} does not apply to labels such as {args.labels}"
         )
     inputs = [*given(args, "labels", "images", "skeleton").values(), *model_files(args)]
-    require_replaceable(args.json, _holds_scores, args.overwrite)
+    protect_inputs(inputs, [args.json])
+    require_file_name(args.json, ".json")
+    require_replaceable(args.json, args.overwrite)
     if is_tracks:
-        protect_inputs(inputs, [args.json])
         scores = metrics.evaluate_tracks(
             args.labels, args.images, args.model, **for_tracks, **options
         )
     else:
         truth = labels.load(
-            args.labels, args.images, args.skeleton, split=args.split, usual_split="val"
+            args.labels,
+            args.images,
+            usual_split="val",
+            **given(args, "skeleton", "split", "labelled_on"),
         )
         protect_inputs([*inputs, *truth.inputs], [args.json, args.results])
         options |= given(args, "model", "results", "worst", "true_boxes", "overwrite")

@@ -13,10 +13,11 @@ from tqdm import tqdm
 
 from keras_paf import results
 from keras_paf.cli.plan import Outputs, Source
+from keras_paf.cli.tally import Tally
 from keras_paf.cli.terminal import Interrupted, complain, handling_endings, noting, say
 from keras_paf.core.errors import InputError, error_context, printable
 from keras_paf.core.files import write_json
-from keras_paf.core.overwriting import JSON_SIGNATURE, is_signed_json, require_replaceable
+from keras_paf.core.overwriting import require_replaceable
 from keras_paf.core.poses import Poses
 from keras_paf.core.threads import map_on_cores
 from keras_paf.inference import Predictor
@@ -34,7 +35,7 @@ class Job:
         self._tables: dict[str, Callable] = {}
         self._signal: int | None = None
         self._failures: set[str] = set()
-        self._done = self._people = 0
+        self._tally = Tally(predictor.skeleton)
         self._reporting = threading.Lock()
 
     def run(self, sources: Sequence[Source]) -> int:
@@ -49,19 +50,14 @@ class Job:
             if photos := [source for source in sources if not source.is_video]:
                 self._do_photos(photos)
             for source in sources:
-                if source.is_video and not self._signal:
+                if source.is_video and not (self._signal or self._has_no_output_left()):
                     self._do_video(source)
-            if not self._done:  # Empty tables must not replace those of an earlier run.
+            if not self._tally:  # Empty tables must not replace those of an earlier run.
                 raise InputError("no input could be done")
-        cut_short = self._failures or self._signal
-        say(
-            f"Found {self._people} people in {self._done} photos or frames."
-            + (
-                " The outputs that were written are valid, and hold only those."
-                if cut_short
-                else ""
-            )
-        )
+        summary = str(self._tally)
+        if (self._failures or self._signal) and not self._has_no_output_left():
+            summary += " The outputs that were written are valid, and hold only those."
+        say(summary)
         if self._signal:
             raise Interrupted(self._signal)
         return len(self._failures)
@@ -99,13 +95,22 @@ class Job:
         with ExitStack() as stack, self._reported(source.given), noting(source.given):
             slowed = slowed_by(file, fps) if file and fps else 1  # The copy plays as its source.
             start = self.tracking.get("start", 0) * slowed
+            earlier = outputs.earlier_frames(source)
             for frame, poses in self._cleaned(source) if outputs.clean else self._tracked(source):
+                while earlier:  # Only now that there is a frame to take their place.
+                    earlier.pop().unlink(missing_ok=True)
                 self._add_rows(source, poses)
                 self._write_frame_files(source, poses)
                 if drawn and frame:
                     copy = open_video(drawn, file, outputs.overwrite, start, None if file else fps)
                     write = write or stack.enter_context(self._on_its_own(drawn, copy))
                     write(draw(frame.pixels, poses, **outputs.style), frame.time * slowed)
+                if self._has_no_output_left():
+                    return
+
+    def _has_no_output_left(self) -> bool:
+        tables = set(map(str, self.outputs.tables.values()))
+        return bool(tables) and tables <= self._failures and not self.outputs.folders
 
     def _tracked(self, source: Source, **changes: Any) -> Iterator[tuple[Frame, Poses]]:
         from keras_paf.media.video_reader import frame_count
@@ -141,17 +146,14 @@ class Job:
         openpose, controlnet = self.outputs.for_frame(source, poses.frame)
         if openpose:
             with self._reported(openpose):
-                require_replaceable(openpose, is_signed_json, self.outputs.overwrite)
-                write_json(
-                    openpose,
-                    JSON_SIGNATURE | results.to_openpose(poses, self.outputs.binary_scores),
-                )
+                require_replaceable(openpose, self.outputs.overwrite)
+                write_json(openpose, results.to_openpose(poses, self.outputs.binary_scores))
         if controlnet:
             with self._reported(controlnet):
                 images.write(controlnet, results.controlnet_image(poses), self.outputs.overwrite)
 
     def _add_rows(self, source: Source, poses: Poses) -> None:
-        self._done, self._people = self._done + 1, self._people + len(poses)
+        self._tally.add(poses, source.stem)
         for kind, write in self._tables.items():
             write(poses, source.name if kind == "coco" else str(source.given))
 

@@ -1,6 +1,8 @@
 """Which inputs there are, and where each one's outputs go."""
 
+import glob
 import os
+import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,14 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from keras_paf.cli.terminal import say
+from keras_paf.core import suffixes
 from keras_paf.core.errors import InputError, abbreviate, import_extra, require_count
-from keras_paf.core.files import PathLike, in_natural_order, walk
-from keras_paf.core.overwriting import is_signed_json, protect_inputs, require_replaceable
+from keras_paf.core.files import Parts, PathLike, in_natural_order, name_below, shared_parts, walk
+from keras_paf.core.overwriting import protect_inputs, require_replaceable
 from keras_paf.media import images
-from keras_paf.media.images import VIDEO_SUFFIXES, kind_of
-from keras_paf.results.writers import IS_OWN
+from keras_paf.media.images import SIGNABLE_SUFFIXES, kind_of
+from keras_paf.results.writers import check_table
 
-SIGNABLE_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".avif"}
+FRAME_NUMBER = re.compile(r"(?<=_)\d{12}(?=_[a-z]+\.[a-z]+$)")  # In a name from `for_frame`.
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,15 @@ class Outputs:
     binary_scores: bool = False
     clean: bool = False
     style: dict[str, Any] = field(default_factory=dict)  # For `draw`.
+    _listed: dict[Path, dict[str, list[Path]]] = field(default_factory=dict, init=False)
 
     @property
     def folders(self) -> list[Path]:
         return [folder for folder in (self.draw, self.openpose, self.controlnet) if folder]
 
     def drawn(self, source: Source) -> Path | None:
+        if self._draws_one_file(source):
+            return self.draw
         suffix = ".mp4" if source.is_video else Path(str(source.given)).suffix
         known = source.is_video or suffix.lower() in SIGNABLE_SUFFIXES
         stand_in = ".jpg" if suffix.lower() in (".heic", ".heif") else ".png"
@@ -77,6 +83,15 @@ class Outputs:
             self.openpose and self.openpose / f"{stem}_keypoints.json",
             self.controlnet and self.controlnet / f"{stem}_pose.png",
         )
+
+    def earlier_frames(self, source: Source) -> list[Path]:
+        """The files for frames that a video of this name had before this run, which it replaces."""
+        found = []
+        for first in filter(None, self.for_frame(source, 0)):
+            if first.parent not in self._listed:  # Once, since many videos may share a folder.
+                self._listed[first.parent] = _by_first_frame(first.parent)
+            found += self._listed[first.parent].get(first.name, [])
+        return found
 
     def check(self, sources: Sequence[Source], also_read: Sequence[PathLike] = ()) -> None:
         """Refuse, before any work, what would lose a file or can't be done."""
@@ -92,23 +107,36 @@ class Outputs:
         require_count(line_width=self.style.get("line_width"))
         if self.show and (not self.draw or any(source.is_video for source in sources)):
             raise InputError("--show needs --draw, and is for photos only")
-        for path in self.tables.values():
-            if path.is_dir() or path.suffix.lower() in images.SUFFIXES | VIDEO_SUFFIXES:
-                raise InputError(f"{path}: name a text file for the results")
-        for folder in self.folders:
-            if folder.is_file():
-                raise InputError(f"{folder}: it is a file, and a folder is needed")
+        if len(sources) > 1 or not self._draws_one_file(sources[0]):
+            suffixes.require_folder_name(self.draw, "a folder, or for one input a file of its kind")
+        for folder in (self.openpose, self.controlnet):
+            suffixes.require_folder_name(folder)
         read = [*also_read, *(source.given for source in sources if isinstance(source.given, Path))]
         read += [photo for source in sources for photo in source.photos]
-        written = [path for s in sources for path in (self.drawn(s), *self.for_frame(s, None))]
+        written = [self.drawn(source) for source in sources]
+        for source in sources:
+            written += (
+                self.earlier_frames(source) if source.is_video else self.for_frame(source, None)
+            )
         protect_inputs(read, [*self.tables.values(), *written])
         for kind, path in self.tables.items():
-            require_replaceable(path, IS_OWN.get(kind), self.overwrite)
-        for source in sources:
-            openpose, controlnet = self.for_frame(source, 0 if source.is_video else None)
-            require_replaceable(self.drawn(source), _is_ours, self.overwrite)
-            require_replaceable(openpose, is_signed_json, self.overwrite)
-            require_replaceable(controlnet, _is_ours, self.overwrite)
+            check_table(path, kind, self.overwrite)
+        for file in written:
+            require_replaceable(file, self.overwrite, _is_ours)
+
+    def _draws_one_file(self, source: Source) -> bool:
+        """Whether --draw names the copy itself, as in one.png."""
+        kinds = [".mp4"] if source.is_video else SIGNABLE_SUFFIXES
+        return (
+            self.draw is not None and self.draw.suffix.lower() in kinds and not self.draw.is_dir()
+        )
+
+
+def _by_first_frame(folder: Path) -> dict[str, list[Path]]:
+    groups = defaultdict(list)
+    for path in folder.glob("*_*_*"):
+        groups[FRAME_NUMBER.sub("0" * 12, path.name)].append(path)
+    return groups
 
 
 def find_sources(inputs: Sequence[str], outputs: Outputs, as_clips: bool = False) -> list[Source]:
@@ -118,7 +146,7 @@ def find_sources(inputs: Sequence[str], outputs: Outputs, as_clips: bool = False
     """
     found: dict[Path | int, None] = {}
     roots, listed = [], set()
-    for text in inputs:
+    for text in (match for pattern in inputs for match in _expanded(pattern)):
         path = Path(text)
         if path.is_dir():
             found |= dict.fromkeys(_in_folder(path, outputs))
@@ -130,7 +158,7 @@ def find_sources(inputs: Sequence[str], outputs: Outputs, as_clips: bool = False
             listed.add(path)
             if path.exists():
                 roots.append(_absolute(path.parent))
-    root = os.path.commonpath(roots) if roots else "."
+    root = shared_parts(roots)
     sources = [Source(given, "", _name(given, root)) for given in found]
     if as_clips:
         sources = _as_clips(sources, listed, root)
@@ -144,11 +172,11 @@ def find_sources(inputs: Sequence[str], outputs: Outputs, as_clips: bool = False
     ]
 
 
-def _as_clips(sources: list[Source], listed: set[Path], root: str) -> list[Source]:
+def _as_clips(sources: list[Source], listed: set[Path], root: Parts) -> list[Source]:
     photos = {Path(str(source.given)) for source in sources if not source.is_video}
     clips = defaultdict[Path, list[Path]](list)
     if listed := photos & listed:
-        folder = Path(os.path.commonpath([_absolute(photo.parent) for photo in listed]))
+        folder = Path(*shared_parts([_absolute(photo.parent) for photo in listed]))
         as_typed = {photo.parent for photo in listed}
         clips[as_typed.pop() if len(as_typed) == 1 else folder] += listed
     for photo in sorted(photos - listed):
@@ -159,29 +187,33 @@ def _as_clips(sources: list[Source], listed: set[Path], root: str) -> list[Sourc
     ]
 
 
-def _absolute(path: Path) -> str:
-    return os.path.abspath(path)  # noqa: PTH100  Links keep their own names.
+def _expanded(text: str) -> list[str]:
+    """Windows's shells leave *.jpg to the program."""
+    return [text] if Path(text).exists() else sorted(glob.glob(text.replace("[", "[[]"))) or [text]  # noqa: PTH207
 
 
-def _name(given: Path | int, root: str) -> str:
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100  Links keep their own names.
+
+
+def _name(given: Path | int, root: Parts) -> str:
     if isinstance(given, int):
         return time.strftime(f"camera{given}_%Y%m%d_%H%M%S")  # A recording can't be made again.
     if not given.exists():
         return given.name
-    name = Path(os.path.relpath(given, root)).as_posix()
-    return Path(root).name or "clip" if name == "." else name
+    return name_below(root, _absolute(given)) or _absolute(given).name or "clip"
 
 
 def _in_folder(folder: Path, outputs: Outputs) -> list[Path]:
     """A folder's photos and videos, but for those that an earlier run wrote to these outputs."""
     places = [place.resolve() for place in outputs.folders]
-    everything, suffixes = walk(folder), images.SUFFIXES | VIDEO_SUFFIXES
-    if others := [file.name for file in everything if file.suffix.lower() not in suffixes]:
+    everything, media = walk(folder), suffixes.PHOTOS | suffixes.VIDEOS
+    if others := [file.name for file in everything if file.suffix.lower() not in media]:
         say(f"{folder}: passed over {len(others)} other files: {abbreviate(others, 3)}")
     files = [
         file
         for file in everything
-        if file.suffix.lower() in suffixes
+        if file.suffix.lower() in media
         and not (any(map(file.resolve().is_relative_to, places)) and _is_ours(file))
     ]
     if not files:
@@ -190,7 +222,7 @@ def _in_folder(folder: Path, outputs: Outputs) -> list[Path]:
 
 
 def _is_ours(path: Path) -> bool:
-    if path.suffix != ".mp4":
+    if path.suffix.lower() != ".mp4":
         return images.is_signed(path)
     from keras_paf.media import video_reader
 

@@ -28,7 +28,7 @@ FILES = {
     "coco": "photos' people as COCO labels, marked as model-labelled",
 }
 FOLDERS = {
-    "draw": "copies with the people drawn",
+    "draw": "copies with the people drawn, or for one input, a picture or .mp4 file",
     "openpose": "OpenPose's JSON, a file for each photo or frame",
     "controlnet": "ControlNet's skeleton pictures",
 }

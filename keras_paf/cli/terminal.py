@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from keras_paf.core.errors import Note, printable
+from keras_paf.core.errors import Note, print_text
 
 ENDINGS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
@@ -44,7 +44,7 @@ def silence(stream: TextIO) -> None:
 
 def _write(stream: TextIO, text: str) -> None:
     try:
-        print(printable(text), file=stream, flush=True)
+        print_text(text, stream)
     except OSError:  # As after `| head`, or once the terminal is closed.
         silence(stream)
 

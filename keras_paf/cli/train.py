@@ -5,9 +5,9 @@ import argparse
 from keras_paf.cli.arguments import (
     Commands,
     add_command,
+    add_label_options,
     add_overwrite,
     add_skeleton,
-    add_split,
     given,
 )
 from keras_paf.cli.terminal import complain, say
@@ -32,7 +32,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("labels", help="COCO, MPII, LSP, DeepLabCut or YOLO-pose labels")
     parser.add_argument("images", help="the folder of the photos")
     parser.add_argument("out", help="a new folder")
-    add_split(parser, "train")
+    add_label_options(parser, "train")
     add_skeleton(parser)
 
     parser = add_command(commands, "samples", samples)
@@ -75,7 +75,9 @@ def records(args: argparse.Namespace) -> int:
     """Turn labelled photos into TFRecords."""
     from keras_paf import labels as label_files
 
-    labels = label_files.load(args.labels, args.images, args.skeleton, split=args.split)
+    labels = label_files.load(
+        args.labels, args.images, **given(args, "skeleton", "split", "labelled_on")
+    )
     for note in labels.notes:
         say(note)
     say(labels.skeleton.describe_pairs())

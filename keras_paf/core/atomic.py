@@ -1,6 +1,7 @@
 """Outputs that appear whole or not at all."""
 
 import functools
+import itertools
 import os
 import shutil
 import stat
@@ -19,8 +20,8 @@ LOCK = ".lock"
 def atomic(target: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path for a file, and rename it to `target` on success."""
     given = Path(target)
-    if given.exists() and not (given.is_file() or given.is_dir()):
-        raise InputError(f"{given}: it is a device or pipe; name a regular file")
+    if given.exists() and not given.is_file():
+        raise InputError(f"{given}: it is a folder, device or pipe; name a regular file")
     target = given.resolve()
     mode = stat.S_IMODE(target.stat().st_mode) if target.is_file() else None
     with scratch_in(target.parent, given, target.suffix) as scratch:
@@ -29,7 +30,17 @@ def atomic(target: str | os.PathLike[str]) -> Iterator[Path]:
         yield scratch
         if mode is not None:
             scratch.chmod(mode)
-        scratch.replace(target)
+        try:
+            scratch.replace(target)
+        except OSError as error:  # Windows refuses while the old file is open, as in Excel.
+            kept = scratch.rename(_free_name(target))
+            cause = f"it can't be replaced ({error.strerror}), so the result is in {kept}"
+            raise OSError(error.errno, cause, str(given)) from error
+
+
+def _free_name(taken: Path) -> Path:
+    names = (taken.with_stem(f"{taken.stem}-{number}") for number in itertools.count(2))
+    return next(name for name in names if not name.exists(follow_symlinks=False))
 
 
 @contextmanager
@@ -38,26 +49,23 @@ def atomic_contents(folder: Path, last: str) -> Iterator[Path]:
 
     The folder itself is never replaced, since it may be a mount point.
     """
-    existed = folder.exists()
-    try:
-        with scratch_in(folder, folder) as scratch:
-            scratch.mkdir()
-            yield scratch
-            for file in sorted(scratch.iterdir(), key=lambda file: file.name == last):
-                file.replace(folder / file.name)
-    except BaseException:
-        if not existed:
-            with suppress(OSError):
-                folder.rmdir()
-        raise
+    with scratch_in(folder, folder) as scratch:
+        scratch.mkdir()
+        yield scratch
+        for file in sorted(scratch.iterdir(), key=lambda file: file.name == last):
+            file.replace(folder / file.name)
 
 
 @contextmanager
 def scratch_in(folder: Path, output: Path, suffix: str = "") -> Iterator[Path]:
-    """Yield an unused path, and delete what is left there. Failures are named after `output`."""
+    """Yield an unused path, and delete what is left there. Failures are named after `output`.
+
+    Folders that were made for it are removed if they end up empty.
+    """
     import filelock  # Slow to import, and only writing needs it.
 
     scratch = folder / f"{SCRATCH}{uuid.uuid4().hex[:12]}{suffix}"
+    made = list(itertools.takewhile(lambda one: not one.exists(), (folder, *folder.parents)))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         _clear_once(folder)
@@ -70,6 +78,9 @@ def scratch_in(folder: Path, output: Path, suffix: str = "") -> Iterator[Path]:
         raise
     finally:
         _remove(scratch)
+        for one in made:
+            with suppress(OSError):
+                one.rmdir()
 
 
 def clear_scratch(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -79,7 +80,7 @@ class Description:
     Attributes:
         size: The long side at which the network sees a photo, unless told otherwise.
         stride: Pixels to a cell of the maps.
-        multiple: Inputs are padded, right and below, to a multiple of this.
+        multiple: Inputs are padded, right and below, to a multiple of this and of the stride.
         pixel_mean, pixel_scale, bgr: The backbone sees `(rgb - pixel_mean) * pixel_scale`,
             with the channels then reversed if `bgr`.
         background: Whether the heatmaps end with a channel for "no joint".
@@ -112,6 +113,7 @@ class Description:
         require_number(min_score=self.min_score)
         for name, count in counts.items():  # NumPy's numbers have no JSON form.
             object.__setattr__(self, name, count and int(count))
+        object.__setattr__(self, "multiple", math.lcm(self.multiple, self.stride))
         object.__setattr__(self, "min_score", float(self.min_score))
         if not self.stride <= self.size <= MAX_SIZE:
             raise InputError(f"size must be from {self.stride} to {MAX_SIZE}, not {self.size}")

@@ -1,11 +1,13 @@
 """The package's errors: attaching a file's name to one, checking options, and missing libraries."""
 
 import importlib
+import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral, Real
 from types import ModuleType
+from typing import TextIO
 
 LONGEST_CAUSE = 600  # Some libraries put the whole input in their message.
 BIDI_CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
@@ -34,6 +36,14 @@ def printable(text: str) -> str:
         else character
         for character in text
     )
+
+
+def print_text(text: str, stream: TextIO | None = None) -> None:
+    """Print a line that holds users' names, spelling out what a Windows code page lacks too."""
+    stream = stream or sys.stdout
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    line = printable(text).encode(encoding, "backslashreplace").decode(encoding)
+    print(line, file=stream, flush=True)
 
 
 @contextmanager

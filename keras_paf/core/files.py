@@ -5,7 +5,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from keras_paf.core.atomic import atomic
@@ -13,6 +13,7 @@ from keras_paf.core.errors import InputError, error_context, import_extra
 
 type PathLike = str | os.PathLike[str]
 
+type Parts = tuple[str, ...]  # Of a path.
 type Content = dict[str, Any]
 
 
@@ -48,6 +49,22 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
         return [int(part) if at % 2 else part for at, part in enumerate(parts)]
 
     return sorted(sorted(paths), key=key)
+
+
+def shared_parts(paths: Iterable[PurePath]) -> Parts:
+    """The folder that holds all these absolute paths. Paths on two drives share no part."""
+    shared = []
+    for parts in zip(*(path.parts for path in paths), strict=False):
+        if len(set(map(os.path.normcase, parts))) > 1:
+            break
+        shared.append(parts[0])
+    return tuple(shared)
+
+
+def name_below(root: Parts, path: PurePath) -> str:
+    """A relative name for a path under `shared_parts`. With no root, its drive is a folder."""
+    drive = re.findall(r"[^\\/:?]+", path.drive) if not root else []
+    return "/".join([*drive, *path.parts[len(root) or 1 :]])
 
 
 def walk(folder: PathLike) -> list[Path]:

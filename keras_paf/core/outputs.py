@@ -1,6 +1,7 @@
 """The graphs and their outputs, named once: stage1_heatmaps, stage1_pafs and so on."""
 
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -33,6 +34,11 @@ class People(NamedTuple):
     boxes: Any  # (people, 4)
     num_people: Any
     cut_off: Any  # 1 if there were more people than are reported.
+
+    def with_rows(self, change: Callable) -> People:
+        """Change each output that has a row for each person."""
+        names = "keypoints", "scores", "boxes"
+        return self._replace(**{name: change(getattr(self, name)) for name in names})
 
 
 BRANCHES = MapPair._fields

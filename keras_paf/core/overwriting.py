@@ -1,42 +1,30 @@
-"""The one rule for outputs: each may replace an earlier one of its own kind, and nothing else."""
+"""What an output may replace: never an input, and never unasked what someone may have edited."""
 
-import re
+import sys
+import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from keras_paf.core.errors import InputError
 from keras_paf.core.files import PathLike
 
-# In the files that we write whose form alone does not tell them from a user's own.
-SIGNATURE = "keras_paf"
-JSON_SIGNATURE = {"software": SIGNATURE}
-HEAD_BYTES = 65536
-
-type IsOwn = Callable[[Path], bool]
+SIGNATURE = "keras_paf"  # In our pictures and videos, to tell them from a user's own.
 
 
-def require_replaceable(path: PathLike | None, is_own: IsOwn | None, overwrite: bool) -> None:
-    """Refuse to replace a file that may be the user's. With no `is_own`, any may be."""
+def require_replaceable(
+    path: PathLike | None, overwrite: bool, is_own: Callable[[Path], bool] | None = None
+) -> None:
+    """Refuse to replace a file that may hold the user's work. With no `is_own`, any may.
+
+    Text has no such test, since an edited table starts just as it did before.
+    """
     if overwrite or path is None or not Path(path).is_file() or not Path(path).stat().st_size:
         return
     if not is_own or not is_own(Path(path)):
         raise InputError(
-            f"{path}: it exists, and may not be an earlier output of this kind; choose another "
-            "name, or pass --overwrite (overwrite=True in Python)"
+            f"{path}: it exists; choose another name, or pass --overwrite (overwrite=True in "
+            "Python) to replace it"
         )
-
-
-def starts_like(pattern: str) -> IsOwn:
-    """A test of a text file's start against a regular expression."""
-
-    def is_own(path: Path) -> bool:
-        with path.open("rb") as file:
-            return bool(re.match(pattern.encode(), file.read(HEAD_BYTES), re.DOTALL))
-
-    return is_own
-
-
-is_signed_json = starts_like(rf'\[?\s*\{{\s*"software": "{SIGNATURE}"|\[\]\s*\Z')
 
 
 def protect_inputs(inputs: Iterable[PathLike], outputs: Iterable[PathLike | None]) -> None:
@@ -52,7 +40,8 @@ def protect_inputs(inputs: Iterable[PathLike], outputs: Iterable[PathLike | None
 def _identity(path: PathLike) -> object:
     """Equal for two names of one file, through links and case-blind file systems."""
     path = Path(path).resolve()
-    if not path.exists():
-        return path
-    status = path.stat()
-    return status.st_dev, status.st_ino
+    if path.exists() and (status := path.stat()).st_ino:  # Some network drives give 0 for all.
+        return status.st_dev, status.st_ino
+    if sys.platform == "darwin":  # Windows paths ignore case by themselves.
+        return unicodedata.normalize("NFC", str(path)).casefold()
+    return path

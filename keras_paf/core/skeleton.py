@@ -13,14 +13,14 @@ import numpy as np
 from keras_paf.core import coco_person, joint_names
 from keras_paf.core.errors import MALFORMED, InputError, error_context
 from keras_paf.core.files import PathLike, read_json, write_json
-from keras_paf.core.overwriting import require_replaceable, starts_like
+from keras_paf.core.overwriting import require_replaceable
+from keras_paf.core.suffixes import require_file_name
 
 DEFAULT_SIGMA = 0.07
 MAX_JOINTS = 512
 
 type Pairs = Iterable[Sequence[str | int]]
 
-_is_saved_skeleton = starts_like(r'\{\s+"names": \[\s.*"limbs": .*"mirror_pairs": .*"sigmas": ')
 
 type Pair = tuple[int, int]
 
@@ -111,7 +111,9 @@ class Skeleton:
         return json.dumps(self.to_dict())
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
-        require_replaceable(path, _is_saved_skeleton, overwrite)
+        text = json.dumps(self.to_dict(), indent=2).encode()
+        require_file_name(path, ".json")
+        require_replaceable(path, overwrite, lambda old: old.read_bytes().split() == text.split())
         write_json(path, self.to_dict(), indent=2)
 
     def __len__(self) -> int:

@@ -13,6 +13,7 @@ from keras_paf.core.atomic import atomic_contents, clear_scratch
 from keras_paf.core.errors import MALFORMED, InputError, error_context
 from keras_paf.core.files import PathLike, migrate, read_json, write_json
 from keras_paf.core.skeleton import Skeleton
+from keras_paf.core.suffixes import require_folder_name
 from keras_paf.core.threads import map_ahead
 from keras_paf.data import example
 from keras_paf.labels import LabelledPhoto, Labels
@@ -105,9 +106,10 @@ def write_records(labels: Labels, folder: PathLike, progress: bool = False) -> R
         InputError: The folder holds something, or no photo can be read.
     """
     folder = Path(folder)
+    require_folder_name(folder)
     clear_scratch(folder)
     # A fresh volume holds lost+found.
-    if folder.is_file() or any(path.name != "lost+found" for path in folder.glob("*")):
+    if any(path.name != "lost+found" for path in folder.glob("*")):
         raise InputError(f"{folder}: it already exists; remove it, or name a new folder")
     joint_counts = np.zeros(len(labels.skeleton), int)
     shards: dict[str, int] = {}

@@ -8,6 +8,7 @@ import onnx
 from keras_paf.core.errors import InputError, require_count
 from keras_paf.core.files import PathLike
 from keras_paf.core.overwriting import protect_inputs, require_replaceable
+from keras_paf.core.suffixes import require_file_name, require_folder_name
 from keras_paf.exporting import onnx_export
 from keras_paf.inference import onnx_file
 from keras_paf.inference.engines import Precision
@@ -25,6 +26,7 @@ from keras_paf.inference.onnx_engine import DESCRIPTION_KEY
 from keras_paf.media.images import ImageLike
 
 MAX_PIXELS = 64_000_000
+LITERT_ROWS = 100
 FILE_KINDS = {".onnx": "ONNX", ".tflite": "LiteRT"}
 
 
@@ -47,6 +49,7 @@ def export(
         model: A Keras model, a .keras file, a run's folder, or None for the bundled model.
         out: A name that ends in .onnx or .tflite, or a serving folder, which gets a new version.
         refine, size, max_people, min_score: As for `Predictor`. They are fixed in the graph.
+            A LiteRT file always has `max_people` rows, by default 100.
         max_pixels: A SavedModel refuses a larger image before decoding it. 64 million by default.
         calibrate: A folder or list of typical photos, to put an ONNX file's PAF network in 8 bits.
         precision: By default, an ONNX file's refiner is in 8 bits, and all else in float32.
@@ -70,7 +73,7 @@ def export(
     sources = filter(None, (choice.network, choice.refiner))
     protect_inputs([one.value for one in sources if isinstance(one.value, Path)], [out])
     require_replaceable(
-        out, _is_litert_export if kind == "LiteRT" else onnx_file.is_export, overwrite
+        out, overwrite, _is_litert_export if kind == "LiteRT" else onnx_file.is_export
     )
 
     # The bundled files are ONNX already, and None stands for them. All else needs TensorFlow.
@@ -93,6 +96,8 @@ def export(
         joints = refined_skeleton(description.skeleton, its_description.skeleton, choice.is_named)
         if joints != description.skeleton:
             description = description.override(reported=joints)
+    if kind == "LiteRT" and max_people is None:
+        max_people = description.max_people or LITERT_ROWS
     description = description.override(size=size, max_people=max_people, min_score=min_score)
     description = description.with_refining(by_default=False)  # An export brings its own refiner.
     if kind == "ONNX":
@@ -128,8 +133,10 @@ def _check_options(
         raise InputError(f"{out}: for 8 bits, export a .tflite file, or calibrate an .onnx one")
     if max_pixels is not None and kind != "SavedModel":
         raise InputError(f"{out}: it decodes nothing, so it has no pixel limit")
-    if kind == "SavedModel" and (out.is_file() or out.suffix.lower() in (".keras", ".h5", ".pb")):
-        raise InputError(f"{out}: the output must be an .onnx or .tflite file, or a serving folder")
+    if kind == "SavedModel":
+        require_folder_name(out, "an .onnx or .tflite file, or a serving folder")
+    else:
+        require_file_name(out, out.suffix.lower())
 
 
 def _is_litert_export(path: Path) -> bool:

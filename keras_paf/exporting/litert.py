@@ -8,17 +8,23 @@ from tensorflow.lite.python import schema_py_generated as schema
 from tensorflow.lite.tools import flatbuffer_utils
 
 from keras_paf.core.atomic import atomic
+from keras_paf.core.outputs import People
 from keras_paf.inference.onnx_engine import DESCRIPTION_KEY
 from keras_paf.pipeline import resize
-from keras_paf.pipeline.chain import ONE_PHOTO, Pipeline
+from keras_paf.pipeline.chain import ONE_PHOTO, Pipeline, padded
 
 
 def write(out: Path, pipeline: Pipeline, precision: str) -> Path:
+    rows, joints = pipeline.description.people_limit, len(pipeline.description.output_skeleton)
+    shapes = People([rows, joints, 3], [rows], [rows, 4], [], [])
+
     @tf.function(input_signature=[ONE_PHOTO], autograph=False)
     def whole(pixels: tf.Tensor) -> dict[str, tf.Tensor]:
         photo = tf.squeeze(pixels, 0)
         people = pipeline.find_people(photo, resize.size_of(photo))
-        return {name: tf.expand_dims(output, 0) for name, output in people._asdict().items()}
+        # CompiledModel allocates the outputs before it runs, so their shapes must be constants.
+        outputs = zip(People._fields, padded(people, rows), shapes, strict=True)
+        return {name: tf.reshape(output, [1, *shape]) for name, output, shape in outputs}
 
     holder = tf.Module()
     holder.whole = whole

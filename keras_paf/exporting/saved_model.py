@@ -101,7 +101,7 @@ class Served(tf.Module):
 
         def one(item: tf.Tensor) -> People:
             people = self._pipeline.find_people(*read(item))
-            return _with_rows(people, lambda rows: _padded(rows, self._description.people_limit))
+            return chain.padded(people, self._description.people_limit)
 
         types = People(tf.float32, tf.float32, tf.float32, tf.int32, tf.int32)
         people = tf.map_fn(
@@ -109,18 +109,7 @@ class Served(tf.Module):
         )
         # JSON can't show the shape of an empty array.
         most = tf.maximum(tf.reduce_max(people.num_people), 1)
-        return _with_rows(people, lambda rows: rows[:, :most])._asdict()
-
-
-def _with_rows(people: People, change: Callable) -> People:
-    """Change each output that has a row for each person."""
-    names = ("keypoints", "scores", "boxes")
-    return people._replace(**{name: change(getattr(people, name)) for name in names})
-
-
-def _padded(rows: tf.Tensor, count: int) -> tf.Tensor:
-    other_axes = [[0, 0]] * (rows.shape.rank - 1)
-    return tf.pad(rows, [[0, count - tf.shape(rows)[0]], *other_axes])
+        return people.with_rows(lambda rows: rows[:, :most])._asdict()
 
 
 def _write_warmup(version: Path, side: int) -> None:

@@ -13,7 +13,8 @@ from keras_paf.core.atomic import clear_scratch
 from keras_paf.core.errors import MALFORMED, InputError, error_context
 from keras_paf.core.files import migrate, read_json, write_json
 from keras_paf.core.skeleton import Skeleton
-from keras_paf.inference.model_files import RUN_MODEL, RUN_STATE
+from keras_paf.core.suffixes import require_folder_name
+from keras_paf.inference.model_files import RUN_MODEL, RUN_REFINER, RUN_STATE
 from keras_paf.models.loading import load_model, save_model
 
 FORMAT_VERSION = 2
@@ -30,18 +31,19 @@ class RunFolder(keras.callbacks.Callback):
         self.state: dict[str, Any] = {}
 
     @contextmanager
-    def claimed(self, recipe: dict[str, Any], to_extend: bool = False) -> Iterator[None]:
+    def claimed(self, recipe: dict[str, Any], refine: bool = False) -> Iterator[None]:
         """Take a new folder, or one in which the same recipe was cut short.
 
         Args:
-            to_extend: Also take a finished run on the same data, to add to it.
+            refine: Also take a finished run on the same data, to give it a refiner.
         """
         recipe = json.loads(json.dumps(recipe))
+        require_folder_name(self.path, "a new folder for the run")
         clear_scratch(self.path)
         ours = self._file.exists() or not any(
             p.name not in (".lock", "lost+found") for p in self.path.glob("*")
         )
-        if self.path.is_file() or not ours:
+        if not ours:
             raise InputError(f"{self.path}: it holds other files; name a new folder for the run")
         self.path.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(self.path / ".lock")
@@ -58,7 +60,7 @@ class RunFolder(keras.callbacks.Callback):
                 "refiner": None,
             }
             if self._file.exists():
-                self._take_over(recipe, to_extend)
+                self._take_over(recipe, refine)
             yield
         finally:
             lock.release()
@@ -92,7 +94,7 @@ class RunFolder(keras.callbacks.Callback):
             if old != self._checkpoint():
                 old.unlink()
 
-    def _take_over(self, recipe: dict[str, Any], to_extend: bool) -> None:
+    def _take_over(self, recipe: dict[str, Any], refine: bool) -> None:
         with error_context(self.path, *MALFORMED):
             state = migrate(read_json(self._file), FORMAT_VERSION, [_add_ending])
             if not state["history"]:  # It saved nothing, so nothing can be lost.
@@ -100,12 +102,13 @@ class RunFolder(keras.callbacks.Callback):
             # Read again, a stored skeleton gains what newer releases infer from its names.
             stored = Skeleton.from_dict(state["recipe"]["skeleton"])
             state["recipe"]["skeleton"] = stored.to_dict()
-            keys = DATA_KEYS if to_extend and state["finished"] else recipe
+            keys = DATA_KEYS if refine and state["finished"] else recipe
             if changed := [key for key in keys if recipe[key] != state["recipe"].get(key)]:
                 raise InputError(
                     f"it holds a run with other {', '.join(changed)}; name a new folder"
                 )
-            if state["finished"] and not to_extend:
+            lacks_refiner = refine and not (self.path / RUN_REFINER).exists()
+            if state["finished"] and not (lacks_refiner or state.get("export_due")):
                 raise InputError("it holds a finished run; name a new folder")
         self.state = state
 

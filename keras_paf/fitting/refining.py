@@ -83,7 +83,7 @@ def add_refiner(
         for refine in (None, own.best_model)
     )
     verdict = {"val_AP_without": without, "val_AP_with": with_it, "in_use": with_it > without}
-    folder.record(refiner={**verdict, "history": own.history})
+    folder.record(refiner={**verdict, "history": own.history}, export_due=True)
     own.best_model.replace(folder.path / RUN_REFINER)
     shutil.rmtree(own.path)
     if verbose:

@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from keras_paf import data, models, skeletons
 from keras_paf.core.description import Description
-from keras_paf.core.errors import InputError, printable, require_flag
+from keras_paf.core.errors import InputError, print_text, require_flag
 from keras_paf.core.files import PathLike
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.data.pipeline import Sources, known_joints, open_all, samples
@@ -119,12 +119,12 @@ def train(
         )
 
     folder = RunFolder(Path(out))
-    with folder.claimed(recipe, to_extend=refine and not Path(out, RUN_REFINER).exists()):
+    with folder.claimed(recipe, refine):
         if verbose:
-            print(
+            print_text(
                 f"{sum(map(len, sets))} photos, {sum(map(len, val_sets))} more to validate on. "
-                f"Size {settings.size}, crops of {settings.crop}, mirrored: {mirrored}.",
-                printable(skeleton.describe_pairs()),
+                f"Size {settings.size}, crops of {settings.crop}, mirrored: {mirrored}. "
+                + skeleton.describe_pairs()
             )
         if not folder.state["finished"]:
             logs = folder.path / "logs"
@@ -133,10 +133,11 @@ def train(
                 folder, new_model, batches, validation, logs, settings, verbose, callbacks
             )
             try_bundled_refiner(folder, skeleton, val_sets, verbose)
-            folder.record(finished=True)
-        if refine:
+            folder.record(finished=True, export_due=True)
+        if refine and not (folder.path / RUN_REFINER).exists():
             add_refiner(folder, recipe, skeleton, sets, val_sets, settings, verbose)
         _leave_onnx(folder.path)
+        folder.record(export_due=False)
     return folder.path if refine and folder.state["refiner"]["in_use"] else folder.best_model
 
 

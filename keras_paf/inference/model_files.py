@@ -5,7 +5,6 @@ Nothing is fetched unless an hf:// address is given.
 
 import functools
 import os
-import re
 from enum import Enum, auto
 from importlib.util import find_spec
 from pathlib import Path
@@ -39,7 +38,6 @@ BUNDLED_PIPELINES = {True: ASSETS / "pipeline.onnx", False: ASSETS / "pipeline.f
 RUN_MODEL, RUN_REFINER, RUN_STATE = "model.keras", "refiner.keras", "run.json"
 RUN_ONNX = "model.onnx"
 
-ADDRESS = re.compile(r"hf://([\w.-]+/[\w.-]+)(?:@([\w.-]+))?(?:/(.+))?/?")
 # Of a run's folder, and of a model that Keras saved unzipped. Checkpoints and logs stay behind.
 HUB_FILES = [RUN_MODEL, RUN_REFINER, RUN_STATE, RUN_ONNX]
 HUB_FILES += ["config.json", "metadata.json", "model.weights.h5"]
@@ -183,14 +181,13 @@ def local[Given](given: Given) -> Given | Path:
 def _download(address: str) -> Path:
     hub = import_extra("huggingface_hub", "hub")
     with error_context(address, Exception):  # Its errors share no narrower base.
-        if not (parts := ADDRESS.fullmatch(address)):
-            raise InputError("an address is hf://owner/name, or hf://owner/name/file")
-        repository, revision, file = parts.groups()
-        if file:
-            return Path(hub.hf_hub_download(repository, file, revision=revision))
-        folder = Path(
-            hub.snapshot_download(repository, revision=revision, allow_patterns=HUB_FILES)
-        )
+        parts = hub.parse_hf_uri(address)
+        if parts.is_bucket:
+            raise InputError("it is a bucket; download the file, and pass its path")
+        place = {"repo_id": parts.id, "repo_type": parts.type, "revision": parts.revision}
+        if parts.path_in_repo:
+            return Path(hub.hf_hub_download(filename=parts.path_in_repo, **place))
+        folder = Path(hub.snapshot_download(allow_patterns=HUB_FILES, **place))
         if not any(folder.glob("model.*")):
             raise InputError("it has no model.keras or model.onnx; add the file's name to it")
         return folder

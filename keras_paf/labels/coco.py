@@ -19,6 +19,7 @@ from keras_paf.labels.types import (
     Draft,
     Individual,
     LabelledPhoto,
+    box_region,
     choose_kinds,
     numbered,
 )
@@ -149,15 +150,10 @@ def _photo(image: Any, annotations: list[Any], kinds: _Kinds) -> LabelledPhoto:
             )
         photo.individuals.append(individual)
         if individual.ignored:
-            photo.regions.append(annotation.get("segmentation") or box_region(individual))
+            photo.regions.append(annotation.get("segmentation") or box_region(individual.box))
     outlines = zip(
         image.get("ignore_regions_x", []), image.get("ignore_regions_y", []), strict=True
     )
     for xs, ys in outlines:
         photo.regions.append([[value for point in zip(xs, ys, strict=True) for value in point]])
     return photo
-
-
-def box_region(individual: Individual) -> list[list[float]]:
-    left, top, right, bottom = individual.box.tolist()
-    return [[left, top, right, top, right, bottom, left, bottom]]

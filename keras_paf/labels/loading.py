@@ -14,6 +14,7 @@ from keras_paf.core.skeleton import Skeleton
 from keras_paf.labels import coco, deeplabcut, label_studio, limbs, mpii, sleap, yolo
 from keras_paf.labels.photos import attach_photos
 from keras_paf.labels.types import UNKNOWN_FORMAT, Draft, LabelledPhoto, Labels
+from keras_paf.labels.views import VIEWS, View
 from keras_paf.labels.yolo_files import find_config
 
 
@@ -31,6 +32,7 @@ def load(
     *,
     split: str | None = None,
     usual_split: str = "train",
+    labelled_on: View | None = None,
 ) -> Labels:
     """Read labels, and check them against the headers of their photos.
 
@@ -42,6 +44,8 @@ def load(
             also chooses between kinds of subject that have different joints.
         split: Of a YOLO-pose set, such as "val".
         usual_split: The one to take if none is named and `images` holds several.
+        labelled_on: "upright" or "stored": how the labelling tool showed photos that EXIF rotates.
+            It is needed only where the labels fit both ways.
 
     Returns:
         `Labels`. Each photo that had to be left out is named in its `problems`.
@@ -52,14 +56,15 @@ def load(
     path, images = Path(path), Path(images)
     if not images.is_dir():
         raise InputError(f"{images}: there is no such folder")
+    if labelled_on not in (None, *VIEWS):
+        raise InputError(f"labelled_on must be 'upright' or 'stored', not {labelled_on!r}")
     given = None if skeleton is None else skeletons.resolve(skeleton)
     with error_context(path, *MALFORMED):
         draft = _read(path, _Request(images, given, split, usual_split))
-        photos = attach_photos(draft, images)
+        photos = attach_photos(draft, images, labelled_on)
         if not photos:
-            raise InputError(
-                f"no photo can be used. {abbreviate(draft.problems, 2) or 'It lists none'}"
-            )
+            cause = abbreviate(draft.problems or draft.notes, 2) or "It lists none"
+            raise InputError(f"no photo can be used. {cause}")
         chosen = _adopt(given, draft, photos) if given else _own_skeleton(draft, photos)
     return Labels(
         chosen, photos, draft.notes, draft.problems, draft.category_id, [path, *draft.files]
@@ -133,8 +138,9 @@ def _merge(drafts: list[Draft], files: list[Path]) -> Draft:
     if merged.names != drafts[0].names:
         merged.sigmas = None
     for draft, file in zip(drafts, files, strict=True):
-        if draft.names != merged.names:
-            for photo in draft.photos:
+        for photo in draft.photos:
+            photo.label_file = file
+            if draft.names != merged.names:
                 photo.rename_joints(draft.names, merged.names)
         matches = zip(names, match_names(names, draft.names), strict=True)
         if lacking := [name for name, joint in matches if joint is None]:

@@ -8,23 +8,28 @@ import numpy as np
 from keras_paf.core import grid
 from keras_paf.core.errors import InputError, abbreviate
 from keras_paf.labels.types import Draft, Individual, LabelledPhoto
+from keras_paf.labels.views import View, Views, same_shape, states_stored_size
 from keras_paf.media import images
 from keras_paf.media.orientation import ORIENTATIONS, QUARTER_TURNS
 
-ASPECT_TOLERANCE = 0.01
 MOST_OVERHANG = 0.1  # Of the photo's side, for at least half of its joints.
 
 
-def attach_photos(draft: Draft, folder: Path) -> list[LabelledPhoto]:
+def attach_photos(draft: Draft, folder: Path, labelled_on: View | None) -> list[LabelledPhoto]:
     """The draft's photos that can be used. The rest join its problems."""
-    usable: dict[Path, LabelledPhoto] = {}
-    adjusted: dict[str, list[str]] = {}
+    found = []
     for photo, path in zip(draft.photos, _locate(draft, folder), strict=True):
         photo.path = path
+        with draft.entry(path):
+            found.append((photo, images.read_header(path)))
+    views = Views(found, labelled_on)
+    usable: dict[Path, LabelledPhoto] = {}
+    adjusted: dict[str, list[str]] = {}
+    for photo, header in found:
         with draft.entry(photo.path):
             if photo.path in usable:
                 raise InputError("the labels list it twice; only the first entry is used")
-            adjustments = _align(photo, images.read_header(photo.path))
+            adjustments = _align(photo, header, views.of(photo, header))
             _require_on_the_photo(photo, len(draft.names))
             for adjustment in adjustments:
                 adjusted.setdefault(adjustment, []).append(photo.path.name)
@@ -56,19 +61,19 @@ def _locate(draft: Draft, folder: Path) -> list[Path]:
     return without(dropped)
 
 
-def _align(photo: LabelledPhoto, header: images.Header) -> list[str]:
+def _align(photo: LabelledPhoto, header: images.Header, view: View) -> list[str]:
     """Move the labels onto the upright photo, and say how."""
     upright = header.width, header.height
     stated = photo.size if all(photo.size) else upright
+    size = stated[::-1] if states_stored_size(photo, header) else stated  # Upright, as labelled.
     if min(stated) < 0 or max(stated) > 100 * max(upright):
         raise InputError(f"the labels give it the size {stated[0]}x{stated[1]}")
-    adjustments, orientation, size = [], 1, stated
-    if not _same_shape(stated, upright):
-        if header.orientation not in QUARTER_TURNS or not _same_shape(stated[::-1], upright):
-            raise InputError(
-                f"it is {upright[0]}x{upright[1]}, but the labels say {stated[0]}x{stated[1]}"
-            )
-        orientation, size = header.orientation, stated[::-1]
+    if not same_shape(size, upright):
+        raise InputError(
+            f"it is {upright[0]}x{upright[1]}, but the labels say {stated[0]}x{stated[1]}"
+        )
+    adjustments, orientation = [], header.orientation if view == "stored" else 1
+    if orientation != 1:
         adjustments.append("Labelled before their EXIF rotation, so the labels were turned")
     elif header.orientation != 1:
         adjustments.append("Rotated by EXIF, and taken to be labelled upright")
@@ -77,7 +82,8 @@ def _align(photo: LabelledPhoto, header: images.Header) -> list[str]:
     if orientation != 1 or size != upright:
         scale = np.divide(upright, size)
         photo.individuals = [_moved(one, orientation, size, scale) for one in photo.individuals]
-    photo.size, photo.regions_size, photo.regions_orientation = upright, stated, orientation
+    photo.size, photo.regions_orientation = upright, orientation
+    photo.regions_size = size[::-1] if orientation in QUARTER_TURNS else size
     return adjustments
 
 
@@ -92,10 +98,6 @@ def _require_on_the_photo(photo: LabelledPhoto, joints: int) -> None:
         )
     if len(xy) > 1 and xy.max() <= 1 and (xy % 1).any():
         raise InputError("its joints all lie within one pixel; are they fractions, not pixels?")
-
-
-def _same_shape(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
-    return abs(a[0] * b[1] / (a[1] * b[0]) - 1) <= ASPECT_TOLERANCE
 
 
 def _moved(

@@ -73,9 +73,11 @@ class LabelledPhoto:
 
     Attributes:
         size: Width and height. A reader gives what its file states, if anything.
+        size_was_seen: Whether that is surely the size at which the labelling tool showed it.
         regions: What the loss ignores, as COCO polygon lists and RLEs. They stay in the frame
             that they were drawn in: `regions_size`, stored with `regions_orientation`.
         unknown: The joints that its label file lacks altogether, which the loss ignores.
+        label_file: Which of a folder's label files it is from.
     """
 
     path: Path
@@ -86,11 +88,18 @@ class LabelledPhoto:
     regions_size: tuple[int, int] = (0, 0)
     regions_orientation: int = 1
     unknown: tuple[int, ...] = ()
+    size_was_seen: bool = False
+    label_file: Path | None = None
 
     @property
     def labelled(self) -> list[Individual]:
         """The individuals who are not ignored."""
         return [one for one in self.individuals if not one.ignored]
+
+    def mark(self, xywh: Sequence[float], joints: int) -> None:
+        """Add someone who has no labels, and is neither taught nor scored as background."""
+        self.individuals.append(Individual.checked(np.zeros((joints, 3)), joints, xywh))
+        self.regions.append(box_region(self.individuals[-1].box))
 
     def rename_joints(self, given: Sequence[str], wanted: Sequence[str]) -> None:
         """Put the labels in another order of joints, by name."""
@@ -172,6 +181,11 @@ def choose_kinds[Key](
         names = abbreviate([titles[kind] for kind in chosen])
         raise InputError(f"{names} have different joints; choose one kind's with --skeleton")
     return chosen
+
+
+def box_region(box: Sequence[float] | np.ndarray) -> list[list[float]]:
+    left, top, right, bottom = map(float, box)
+    return [[left, top, right, top, right, bottom, left, bottom]]
 
 
 def numbered(count: int) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_paf.core.errors import InputError, abbreviate, error_context
-from keras_paf.core.files import walk
+from keras_paf.core.files import shared_parts, walk
 from keras_paf.labels.types import Draft
 from keras_paf.media import images
 
@@ -71,7 +71,7 @@ def _membership(
         key = _folded(photo)
         if places or keys:
             return key in keys or any(map(key.is_relative_to, places))
-        return bool(names.intersection(Path(os.path.relpath(key, _folded(home))).parts))
+        return bool(names.intersection(key.parts[len(shared_parts([key, _folded(home)])) :]))
 
     return belongs, listed
 

@@ -12,17 +12,25 @@ from keras_paf.media import images
 from keras_paf.media.frames import Frame
 from keras_paf.media.images import ImageLike
 
+TICK = 1e-6  # Seconds. Time goes forward by this much, even if the clock has not moved.
 
-def camera_pixels(index: int) -> Iterator[np.ndarray]:
+
+def camera_frames(index: int) -> Iterator[Frame]:
+    # Opened on the caller's thread: macOS asks for permission only from the main one.
     camera = cv2.VideoCapture(index)
-    try:
-        if not camera.isOpened():
-            raise InputError(f"camera {index}: it can't be opened")
-        while (grabbed := camera.read())[0]:
-            yield cv2.cvtColor(grabbed[1], cv2.COLOR_BGR2RGB)
-        raise InputError(f"camera {index}: it stopped giving frames")
-    finally:
+    if not camera.isOpened():
         camera.release()
+        raise InputError(f"camera {index}: it can't be opened")
+
+    def pixels() -> Iterator[np.ndarray]:
+        try:
+            while (grabbed := camera.read())[0]:
+                yield cv2.cvtColor(grabbed[1], cv2.COLOR_BGR2RGB)
+            raise InputError(f"camera {index}: it stopped giving frames")
+        finally:
+            camera.release()
+
+    yield from newest_frames(pixels())
 
 
 def newest_frames(source: Iterable[ImageLike]) -> Iterator[Frame]:
@@ -32,13 +40,14 @@ def newest_frames(source: Iterable[ImageLike]) -> Iterator[Frame]:
     ending: list[Exception | None] = []
 
     def drain() -> None:
-        failure, began = None, None
+        failure, began, seconds = None, 0.0, -TICK
         try:
             for number, image in enumerate(source):
-                now = time.monotonic()
-                began = began or now
+                now = time.perf_counter()
+                began = began if number else now
+                seconds = round(max(now - began, seconds + TICK), 6)
                 # Copied, since a capture library may reuse its buffer.
-                frame = Frame(images.read(image).pixels.copy(), number, round(now - began, 6))
+                frame = Frame(images.read(image).pixels.copy(), number, seconds)
                 with changed:
                     latest[:] = [frame]
                     changed.notify()

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, ImageSequence
 
-from keras_paf.core import grid
+from keras_paf.core import grid, suffixes
 from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import InputError, error_context
 from keras_paf.core.files import PathLike, walk
@@ -31,20 +31,11 @@ FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "AVIF", "PPM"]
 if importlib.util.find_spec("pillow_heif"):  # The small install lacks it.
     importlib.import_module("pillow_heif").register_heif_opener()
     FORMATS.append("HEIF")
-SUFFIXES = {
-    f".{name}"
-    for name in """jpg jpeg jpe jfif mpo png apng webp bmp dib tif tiff avif heic heif hif ppm pgm
-    pbm pnm""".split()
-}
+SIGNABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".avif")
 REDUCED_PAGE = 1  # TIFF's flag for a preview of another page.
 
 _warnings_lock = threading.Lock()
 
-VIDEO_SUFFIXES = {
-    f".{name}"
-    for name in """mp4 m4v mov qt 3gp 3g2 f4v avi divx mkv webm mpg mpeg mpe m2v vob mts m2ts m2t ts
-    wmv asf flv ogv mxf h264 264 h265 265 hevc gif""".split()
-}
 ALWAYS_ONE_FRAME = {".jpg", ".jpeg"}
 
 
@@ -121,7 +112,7 @@ def read_header(image: PathLike | bytes) -> Header:
 def write(
     path: PathLike, pixels: np.ndarray, overwrite: bool = False, signature: str = SIGNATURE
 ) -> None:
-    require_replaceable(path, lambda path: is_signed(path, signature), overwrite)
+    require_replaceable(path, overwrite, lambda path: is_signed(path, signature))
     with atomic(path) as scratch, error_context(path):
         exif = Image.Exif()
         exif[ExifTags.Base.Software] = signature
@@ -137,7 +128,7 @@ def is_signed(path: PathLike, signature: str = SIGNATURE) -> bool:
 
 def find(folder: PathLike) -> list[Path]:
     """The photos in a folder and below it, in order."""
-    return [path for path in walk(folder) if path.suffix.lower() in SUFFIXES]
+    return [path for path in walk(folder) if path.suffix.lower() in suffixes.PHOTOS]
 
 
 def _is_file(image: object) -> TypeIs[File]:
@@ -190,7 +181,7 @@ def _not_an_image(source: File) -> str:
     cause = "it is not a JPEG, PNG, WebP, HEIC, BMP or TIFF image"
     if "HEIF" not in FORMATS:
         cause += ", or it is HEIC, which needs: pip install pillow-heif"
-    is_named_as_one = Path(str(name_of(source))).suffix.lower() in SUFFIXES
+    is_named_as_one = Path(str(name_of(source))).suffix.lower() in suffixes.PHOTOS
     return cause if is_named_as_one else f"{cause}. For a video, use keras_paf.track"
 
 
@@ -233,7 +224,7 @@ def _read_deep_colour(source: File, header: Header) -> np.ndarray:
 def kind_of(path: Path) -> Literal["photo", "pages", "video"]:
     """A file that can't be read is what its suffix says, so that the error is that reader's."""
     suffix = path.suffix.lower()
-    if suffix not in VIDEO_SUFFIXES | ALWAYS_ONE_FRAME:
+    if suffix not in suffixes.VIDEOS | ALWAYS_ONE_FRAME:
         with suppress(InputError):
             return "pages" if read_header(path).frames > 1 else "photo"
-    return "photo" if suffix in SUFFIXES else "video"
+    return "photo" if suffix in suffixes.PHOTOS else "video"

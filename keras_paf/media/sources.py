@@ -9,7 +9,7 @@ from keras_paf.core.errors import InputError
 from keras_paf.core.files import PathLike, in_natural_order
 from keras_paf.core.threads import read_ahead
 from keras_paf.media import images
-from keras_paf.media.camera import camera_pixels, newest_frames
+from keras_paf.media.camera import camera_frames, newest_frames
 from keras_paf.media.frames import DEFAULT_RATE, Frame
 from keras_paf.media.images import ImageLike, kind_of
 from keras_paf.media.video_reader import read_frames
@@ -45,7 +45,7 @@ def frames_of(
             frames = images.read_pages(source, fps)
         frames = read_ahead(frames)
     elif isinstance(source, int):
-        frames = newest_frames(camera_pixels(source))
+        frames = camera_frames(source)
     elif live:
         frames = newest_frames(source)
     elif isinstance(source, Sequence) and all(isinstance(one, str | os.PathLike) for one in source):

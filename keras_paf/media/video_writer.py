@@ -15,6 +15,7 @@ from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import InputError
 from keras_paf.core.files import PathLike
 from keras_paf.core.overwriting import SIGNATURE, protect_inputs, require_replaceable
+from keras_paf.core.suffixes import require_file_name
 from keras_paf.media.frames import DEFAULT_RATE
 from keras_paf.media.video_reader import is_signed, open_file, video_stream
 
@@ -50,7 +51,8 @@ def open_video(
         InputError: The source can't be read, or `path` holds something else.
     """
     protect_inputs([source] if source else [], [path])
-    require_replaceable(path, is_signed, overwrite)
+    require_file_name(path, ".mp4", ".m4v", ".mov")
+    require_replaceable(path, overwrite, is_signed)
     with atomic(path) as scratch, ExitStack() as stack:
         original = None if source is None else stack.enter_context(open_file(source))
         output = stack.enter_context(

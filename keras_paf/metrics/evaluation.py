@@ -10,18 +10,15 @@ from tqdm import tqdm
 from keras_paf.core.errors import InputError, abbreviate, require_flag
 from keras_paf.core.files import PathLike, write_json
 from keras_paf.core.joint_names import joint_sources
-from keras_paf.core.overwriting import (
-    JSON_SIGNATURE,
-    is_signed_json,
-    protect_inputs,
-    require_replaceable,
-)
+from keras_paf.core.overwriting import SIGNATURE, protect_inputs, require_replaceable
 from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import DEFAULT_SIGMA, Skeleton
+from keras_paf.core.suffixes import require_file_name, require_folder_name
 from keras_paf.core.threads import map_on_cores
 from keras_paf.inference.model_files import Model
 from keras_paf.inference.predictor import PredictOptions, Predictor, as_predictor
 from keras_paf.labels import LabelledPhoto, Labels, load
+from keras_paf.labels.views import View
 from keras_paf.media import images as image_files
 from keras_paf.metrics.coco import coco_results, coco_scores
 from keras_paf.metrics.keypoints import keypoint_scores
@@ -29,6 +26,7 @@ from keras_paf.metrics.matching import match
 from keras_paf.results.drawing import draw, draw_on
 
 WORST_PHOTOS = 20
+WORST_SIGNATURE = f"{SIGNATURE} worst"
 TRUTH_COLOUR, PREDICTION_COLOUR = (0, 255, 0), (255, 0, 255)
 
 
@@ -39,6 +37,7 @@ def evaluate(
     *,
     skeleton: Skeleton | PathLike | None = None,
     split: str | None = None,
+    labelled_on: View | None = None,
     true_boxes: bool = False,
     results: PathLike | None = None,
     worst: PathLike | None = None,
@@ -49,13 +48,13 @@ def evaluate(
     """Score a model on the labels' joints, matched by name.
 
     Args:
-        labels, images, skeleton: As for `labels.load`, or labels already loaded.
+        labels, images, skeleton, labelled_on: As for `labels.load`, or labels already loaded.
         split: Of YOLO-pose labels. By default "val", if `images` holds it.
         model: As for `Predictor`, or a `Predictor`.
         true_boxes: Score the second pass alone, on the box of each labelled individual.
         results: A file for the predictions, as COCO results JSON.
         worst: A folder for the photos with the most error: truth in green, prediction in magenta.
-        overwrite: Replace files that are not earlier outputs of those kinds.
+        overwrite: Replace `results` if it exists, and pictures that `worst` did not draw.
         progress: Show a progress bar on a terminal.
         **options: Those of `Predictor`.
 
@@ -68,7 +67,12 @@ def evaluate(
     require_flag(true_boxes=true_boxes)
     if not isinstance(labels, Labels):
         labels = load(
-            labels, images or Path(labels).parent, skeleton, split=split, usual_split="val"
+            labels,
+            images or Path(labels).parent,
+            skeleton,
+            split=split,
+            usual_split="val",
+            labelled_on=labelled_on,
         )
     if labels.problems:  # Scoring the rest would give a figure that looks complete.
         raise InputError(f"some photos can't be scored. {abbreviate(labels.problems, 3)}")
@@ -78,7 +82,9 @@ def evaluate(
     if len(lacking) == len(labels.skeleton):
         raise InputError(f"the model has none of the labels' joints: {abbreviate(lacking)}")
     protect_inputs(labels.inputs, [results])
-    require_replaceable(results, is_signed_json, overwrite)
+    require_file_name(results, ".json")
+    require_replaceable(results, overwrite)
+    earlier_worst = _earlier_worst(labels, Path(worst), overwrite) if worst else []
     if results and len({photo.id for photo in labels.photos}) < len(labels.photos):
         raise InputError(f"{results}: photos of different label files share ids; score one file")
 
@@ -99,8 +105,10 @@ def evaluate(
             f"The model lacks these joints, which count as missed: {abbreviate(lacking)}"
         )
     if results:
-        write_json(results, [JSON_SIGNATURE | row for row in coco_results(labels, predictions)])
+        write_json(results, coco_results(labels, predictions))
     if worst:
+        for path in earlier_worst:
+            path.unlink(missing_ok=True)
         _draw_worst(labels, predictions, Path(worst), overwrite)
     return scores
 
@@ -132,6 +140,19 @@ def score(labels: Labels, predictions: Sequence[Poses]) -> dict[str, Any]:
     return {**scores, "photos": len(labels.photos), "notes": notes}
 
 
+def _earlier_worst(labels: Labels, folder: Path, overwrite: bool) -> list[Path]:
+    """An earlier ranking's pictures, which would be taken for this one's. Others must not clash."""
+    require_folder_name(folder)
+    stems, earlier = {photo.path.stem for photo in labels.photos}, []
+    for path in folder.glob("[0-9][0-9]_*.jpg"):
+        if image_files.is_signed(path, WORST_SIGNATURE):
+            earlier.append(path)
+        elif path.stem[3:] in stems:
+            require_replaceable(path, overwrite)
+    protect_inputs(labels.inputs, earlier)
+    return earlier
+
+
 def _draw_worst(labels: Labels, predictions: list[Poses], folder: Path, overwrite: bool) -> None:
     def error(number: int) -> float:
         """The OKS that is missing, and the scores of any people beyond those labelled."""
@@ -151,4 +172,4 @@ def _draw_worst(labels: Labels, predictions: list[Poses], folder: Path, overwrit
             photo.path, Poses(truth, np.ones(len(truth)), labels.skeleton), colour=TRUTH_COLOUR
         )
         draw_on(picture, predictions[number], PREDICTION_COLOUR)
-        image_files.write(folder / name, picture, overwrite)
+        image_files.write(folder / name, picture, overwrite, WORST_SIGNATURE)

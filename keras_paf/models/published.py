@@ -53,7 +53,7 @@ def convert(path: PathLike, out: PathLike | None = None, overwrite: bool = False
     """
     path = local(path)
     protect_inputs([path], [out])
-    require_replaceable(out, None, overwrite)  # It may have been trained further.
+    require_replaceable(out, overwrite)  # It may have been trained further.
     if out is not None and not str(out).endswith(".keras"):
         raise InputError(f"{out}: the output's name must end in .keras")
     with error_context(path, *MALFORMED):

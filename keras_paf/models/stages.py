@@ -6,7 +6,7 @@ import keras
 from keras import KerasTensor, layers
 
 from keras_paf.core.description import Description
-from keras_paf.core.errors import require_count
+from keras_paf.core.errors import InputError, require_count
 from keras_paf.core.outputs import BRANCHES, output_name
 from keras_paf.models.batch_norm import fuse_batch_norms
 from keras_paf.models.layers import ScalePixels
@@ -31,6 +31,9 @@ def assemble(
 
     Returns:
         A model with the outputs stage1_heatmaps, stage1_pafs, stage2_heatmaps and so on.
+
+    Raises:
+        InputError: The maps are not at the description's stride.
     """
     require_count(stages=stages)
     pixels = keras.Input((None, None, 3), name="pixels")
@@ -44,7 +47,26 @@ def assemble(
         hidden = zip(BRANCHES, stage(seen, number), strict=True)
         maps = [_head(x, number, branch, description) for branch, x in hidden]
         outputs += maps
-    return fuse_batch_norms(keras.Model(pixels, outputs, name=name))
+    model = fuse_batch_norms(keras.Model(pixels, outputs, name=name))
+    _require_stride(model, description)
+    return model
+
+
+def _require_stride(model: keras.Model, description: Description) -> None:
+    """Find out now, and not in `predict`, whether the maps have a cell for each stride."""
+    # Odd multiples, as those are the sizes at which a feature pyramid's levels don't line up.
+    height, width = (count * description.multiple for count in (9, 11))
+    advice = "set the Description's stride to the backbone's, and its multiple to its deepest"
+    try:
+        shapes = model.compute_output_spec(KerasTensor((1, height, width, 3)))
+    except ValueError as error:
+        raise InputError(f"the network fails on {width}x{height} pixels; {advice}") from error
+    for _, rows, columns, _ in (maps.shape for maps in shapes):
+        if rows and (rows * description.stride, columns * description.stride) != (height, width):
+            raise InputError(
+                f"the network gives {columns}x{rows} cells for {width}x{height} pixels, which is "
+                f"not a stride of {description.stride}; {advice}, and use padding='same'"
+            )
 
 
 def _head(hidden: KerasTensor, stage: int, branch: str, description: Description) -> KerasTensor:

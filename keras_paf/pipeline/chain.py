@@ -32,6 +32,16 @@ def refiner_inputs(description: RefinerDescription) -> list[tf.TensorSpec]:
     ]
 
 
+def padded(people: People, count: int) -> People:
+    """With rows of zeros after the last person, up to `count`."""
+
+    def pad(rows: tf.Tensor) -> tf.Tensor:
+        other_axes = [[0, 0]] * (rows.shape.rank - 1)
+        return tf.pad(rows, [[0, count - tf.shape(rows)[0]], *other_axes])
+
+    return people.with_rows(pad)
+
+
 @dataclass(frozen=True)
 class Pipeline:
     """The functions of `core.outputs.PARTS` by name, and the descriptions of their use."""

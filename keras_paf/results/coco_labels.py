@@ -1,15 +1,13 @@
 """Predictions as COCO keypoint labels, to correct in a labelling tool or to train on."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, TextIO
 
 import numpy as np
 
-from keras_paf.core.errors import MALFORMED, InputError
+from keras_paf.core.errors import InputError
 from keras_paf.core.joint_names import match_names
 from keras_paf.core.poses import Pose, Poses
 from keras_paf.core.skeleton import Skeleton
@@ -44,22 +42,13 @@ def table(file: TextIO, skeleton: Skeleton) -> Iterator[Callable[[Poses, str], N
         "sigmas": skeleton.sigmas,
     }
     content = {
+        "info": {"description": MODEL_LABELLED},
         "licenses": [],
         "categories": [category],
         "images": images,
         "annotations": annotations,
     }
-    json.dump(
-        {"info": {"description": MODEL_LABELLED, "sha256": _digest(content)}, **content}, file
-    )
-
-
-def is_uncorrected(path: Path) -> bool:
-    """Whether a file is still as it was written. Once corrected, it is the user's work."""
-    with suppress(ValueError, *MALFORMED):
-        content = json.loads(path.read_bytes())
-        return content.pop("info")["sha256"] == _digest(content)
-    return False
+    json.dump(content, file)
 
 
 def _annotation(pose: Pose, corners: np.ndarray) -> dict[str, Any]:
@@ -77,7 +66,3 @@ def _annotation(pose: Pose, corners: np.ndarray) -> dict[str, Any]:
         "segmentation": [],
         "iscrowd": 0,
     }
-
-
-def _digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

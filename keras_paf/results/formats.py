@@ -14,6 +14,7 @@ from keras_paf.core.poses import FILLED_SCORE, Pose, Poses, as_poses
 from keras_paf.core.skeleton import Skeleton
 
 FORMAT_VERSION = 1
+MOST_PADDING = 50_000_000  # Joints of absent individuals: 600 MB of an array, 200 MB of a CSV.
 FORMULA_STARTS = ("=", "+", "-", "@")
 # OpenPose's face ends with the two pupils, for which the eyes stand in.
 OPENPOSE_PARTS = {
@@ -63,16 +64,25 @@ def to_dict(poses: Poses | Pose, file: str | None = None) -> dict[str, Any]:
 def from_dict(entry: dict[str, Any], skeleton: Skeleton) -> Poses:
     """The inverse of `to_dict`."""
     people = migrate(entry, FORMAT_VERSION)["people"]
+    is_frame = entry.get("frame") is not None
     return Poses(
         np.array([person["keypoints"] for person in people], np.float32),
-        np.array([person["score"] for person in people]),
+        np.array([person["score"] for person in people], np.float32),
         skeleton,
-        (entry["width"], entry["height"]) if "width" in entry else None,
-        np.array([person["id"] for person in people]) if "frame" in entry else None,
-        entry.get("frame"),
-        entry.get("time"),
-        np.array([person.get("segment", 0) for person in people]),
+        (_whole(entry, "width"), _whole(entry, "height")) if entry.get("width") else None,
+        np.array([_whole(person, "id") for person in people]) if is_frame else None,
+        _whole(entry, "frame") if is_frame else None,
+        None if entry.get("time") is None else float(entry["time"]),
+        np.array([_whole({"segment": 0} | person, "segment") for person in people]),
     )
+
+
+def _whole(entry: dict[str, Any], key: str) -> int:
+    """A file that went through pandas or MATLAB may have 4.0 for 4."""
+    value = entry[key]
+    if not isinstance(value, int | float) or value % 1:
+        raise InputError(f"{key} must be a whole number, not {value!r}")
+    return int(value)
 
 
 def to_openpose(poses: Poses, binary_scores: bool = False) -> dict[str, Any]:
@@ -129,6 +139,17 @@ def require_human(skeleton: Skeleton) -> None:
     if shared.count(None) > len(shared) / 2:
         raise InputError(
             "OpenPose's and ControlNet's formats need a human skeleton; use JSON or CSV"
+        )
+
+
+def require_little_padding(
+    frames: int, identities: int, sightings: int, joints: int, way_round: str
+) -> None:
+    """With passers-by, a place for everyone in every frame grows with the clip's length squared."""
+    if (frames * identities - sightings) * joints > MOST_PADDING:
+        raise InputError(
+            f"{identities} identities in each of {frames} frames would pass the limit of "
+            f"{MOST_PADDING:,} empty places; {way_round}"
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from keras_paf import skeletons
-from keras_paf.core.errors import MALFORMED, InputError, error_context
+from keras_paf.core.errors import InputError, error_context
 from keras_paf.core.files import PathLike, read_json
 from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import Skeleton, checked_names
@@ -20,22 +20,21 @@ SAMPLED_PEOPLE = 500  # To derive limbs from.
 
 
 def read_poses(path: PathLike, video: str | None, skeleton: Skeleton | None) -> Iterator[Poses]:
-    with error_context(path, *MALFORMED):
-        first = None
-        for entry in _entries(Path(path)):
-            name = entry.get("file", "")
-            if "frame" not in entry or video not in (None, name, PureWindowsPath(name).name):
-                continue
-            if first is None:
-                first, skeleton = name, skeleton or _skeleton(entry["joints"], path)
-            if name != first:
-                raise InputError(f"it holds both {first} and {name}; choose one with video=")
-            assert skeleton is not None
-            if tuple(entry["joints"]) != skeleton.names:
-                raise InputError("its joints are not the skeleton's")
-            yield from_dict(entry, skeleton)
+    first = None
+    for entry in _entries(Path(path)):
+        name = entry.get("file", "")
+        if entry.get("frame") is None or video not in (None, name, PureWindowsPath(name).name):
+            continue
         if first is None:
-            raise InputError(f"it holds no frames of {video or 'a video'}")
+            first, skeleton = name, skeleton or _skeleton(entry["joints"], path)
+        if name != first:
+            raise InputError(f"it holds both {first} and {name}; choose one with video=")
+        assert skeleton is not None
+        if tuple(entry["joints"]) != skeleton.names:
+            raise InputError("its joints are not the skeleton's")
+        yield from_dict(entry, skeleton)
+    if first is None:
+        raise InputError(f"it holds no frames of {video or 'a video'}")
 
 
 def _entries(path: Path) -> Iterator[dict[str, Any]]:

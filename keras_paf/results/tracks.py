@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from keras_paf.core.errors import InputError, import_extra, require_number
+from keras_paf.core.errors import MALFORMED, InputError, error_context, import_extra, require_number
 from keras_paf.core.files import PathLike
 from keras_paf.core.poses import FILLED_SCORE, Poses
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.results import analysis, angles
 from keras_paf.results.angles import Triples
+from keras_paf.results.formats import require_little_padding
 from keras_paf.results.reading import read_poses
 
 
@@ -43,13 +44,17 @@ class Tracks:
                 )
             if times and not poses.time > times[-1]:
                 raise InputError(f"time must go forward, and {poses.time} is not after {times[-1]}")
+            frame = len(frames) if poses.frame is None else poses.frame
+            if len(set(present := poses.ids.tolist())) < len(present):
+                twice = max(present, key=present.count)
+                raise InputError(f"frame {frame} has identity {twice} twice")
             self.skeleton: Skeleton = poses.skeleton
             self.image_size = poses.image_size
             keypoints.frombytes(poses.keypoints.tobytes())
             scores.frombytes(poses.scores.tobytes())
             ids.frombytes(poses.ids.tobytes())
             segments.frombytes(poses.segments.tobytes())
-            frames.append(len(frames) if poses.frame is None else poses.frame)
+            frames.append(frame)
             times.append(poses.time)
             counts.append(len(poses))
         if not frames:
@@ -76,7 +81,8 @@ class Tracks:
         Raises:
             InputError: The file is not such results, or it is unclear which video is meant.
         """
-        return cls(read_poses(path, video, skeleton))
+        with error_context(path, *MALFORMED):
+            return cls(read_poses(path, video, skeleton))
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -195,18 +201,38 @@ class Tracks:
         }
         return analysis.table(rows, self._keypoints, self._segments, self.skeleton)
 
-    def plot(self, *names: str, axes: Any = None) -> Any:
-        """Plot angles against time, by default the knees', and return Matplotlib's axes."""
-        triples = angles.resolve(self.skeleton)
-        names = names or tuple(name for name in triples if name.endswith("_knee")) or tuple(triples)
-        if unknown := set(names) - triples.keys():
-            raise InputError(f"there is no angle {min(unknown)!r}; they are {', '.join(triples)}")
+    def plot(self, *names: str | Triples, triples: Triples | None = None, axes: Any = None) -> Any:
+        """Plot angles against time, and return Matplotlib's axes.
+
+        Args:
+            names: Which angles. By default all of `triples`, or else the knees.
+            triples: Angles of your own, as for `angles`. They may also stand among `names`, as
+                may what `angles` returns.
+            axes: Matplotlib's, to draw on.
+        """
+        usual, own, chosen = angles.resolve(self.skeleton), dict(triples or {}), list[str]()
+        for one in names:
+            if isinstance(one, Mapping):
+                own |= one._triples if isinstance(one, _Angles) else one
+            elif not isinstance(one, str):
+                raise InputError(f"an angle is a name, or a dict of three joints each, not {one!r}")
+            chosen += [one] if isinstance(one, str) else one
+        known = {**usual, **own}
+        chosen = chosen or [*own] or [name for name in usual if name.endswith("_knee")] or [*usual]
+        if unknown := set(chosen) - known.keys():
+            raise InputError(
+                f"there is no angle {min(unknown)!r}; they are {', '.join(known)}. Give your own "
+                "as triples="
+            )
         longest = self.ids[np.argsort(-np.bincount(self._individual))[: analysis.MOST_PLOTTED]]
         shown = self.select(*longest)
-        series = {name: shown.angles()[name] for name in names}
+        series = {name: shown.angles(known)[name] for name in chosen}
         return analysis.plot(self.times, series, shown.ids, shown.segments, axes)
 
     def _by_frame(self, values: np.ndarray, absent: object) -> np.ndarray:
+        joints = values.shape[1] if values.ndim > 1 else 1
+        way_round = "take some with select(*ids), or use to_dataframe()"
+        require_little_padding(len(self), len(self.ids), len(values), joints, way_round)
         dense = np.full((len(self), len(self.ids), *values.shape[1:]), absent, values.dtype)
         dense[self._frame, self._individual] = values
         return dense

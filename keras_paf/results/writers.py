@@ -12,11 +12,12 @@ import numpy as np
 from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import InputError
 from keras_paf.core.files import PathLike
-from keras_paf.core.overwriting import SIGNATURE, require_replaceable, starts_like
+from keras_paf.core.overwriting import require_replaceable
 from keras_paf.core.poses import FILLED_SCORE, Poses
 from keras_paf.core.skeleton import Skeleton
-from keras_paf.results import angles, coco_labels, formats
-from keras_paf.results.formats import as_text, rounded
+from keras_paf.core.suffixes import require_file_name
+from keras_paf.results import angles, coco_labels, deeplabcut, formats
+from keras_paf.results.formats import as_text
 
 type Write = Callable[[Poses, str], object]
 
@@ -31,26 +32,30 @@ def open_table(
         path: The file to write.
         kind: "json", "jsonl", "csv", "mot", "angles", "deeplabcut" or "coco".
         skeleton: That of the poses to come.
-        overwrite: Replace a file that is not an earlier one of this kind.
+        overwrite: Replace the file if it exists.
 
     Yields:
         `write(poses, file_name)`, to call for each photo or frame.
 
     Raises:
-        InputError: `kind` is unknown, or `path` holds something else.
+        InputError: `kind` is unknown, or `path` exists or has another format's suffix.
     """
     if kind not in TABLES:
         raise InputError(f"kind is one of {', '.join(TABLES)}, not {kind!r}")
-    require_replaceable(path, IS_OWN.get(kind), overwrite)
-    encoding = (
-        "utf-8-sig" if kind in ("csv", "angles") else "utf-8"
-    )  # Excel needs the mark to read UTF-8.
+    check_table(path, kind, overwrite)
+    # Excel needs the mark to read UTF-8.
+    encoding = "utf-8-sig" if kind in ("csv", "angles") else "utf-8"
     with (
         atomic(path) as scratch,
         scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
         TABLES[kind](file, skeleton) as write,
     ):
         yield write
+
+
+def check_table(path: PathLike, kind: str, overwrite: bool) -> None:
+    require_file_name(path, *SUFFIXES.get(kind, [".csv"]))
+    require_replaceable(path, overwrite)
 
 
 @contextmanager
@@ -103,61 +108,18 @@ def _angles(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
     yield write
 
 
-@contextmanager
-def _deeplabcut_table(file: TextIO, skeleton: Skeleton) -> Iterator[Callable[[Poses, str], None]]:
-    """DeepLabCut's CSV of predictions, which movement, SimBA and keypoint-MoSeq read.
-
-    The header names every individual, so the rows wait until the end.
-    """
-    frames: dict[int, tuple[list[int], np.ndarray]] = {}
-
-    def write(poses: Poses, name: str) -> None:
-        if poses.frame is None or poses.ids is None:
-            raise InputError("DeepLabCut's CSV is for the frames of a video")
-        frames[poses.frame] = poses.ids.tolist(), poses.keypoints
-
-    yield write
-    ids = sorted({identity for present, _ in frames.values() for identity in present}) or [1]
-    columns = [
-        (SIGNATURE, f"individual{identity}", as_text(joint), part)
-        for identity in ids
-        for joint in skeleton.names
-        for part in ("x", "y", "likelihood")
-    ]
-    headings = "scorer", "individuals", "bodyparts", "coords"
-    for heading, cells in zip(headings, zip(*columns, strict=True), strict=True):
-        if heading != "individuals" or len(ids) > 1:  # One animal has the simpler form.
-            csv.writer(file, lineterminator="\n").writerow([heading, *cells])
-    absent = "," * 3 * len(skeleton)
-    for frame in range(max(frames, default=-1) + 1):  # Readers take a row's place for its frame.
-        cells_of = dict(zip(*frames.get(frame, ([], [])), strict=True))
-        row = (_cells(cells_of[one]) if one in cells_of else absent for one in ids)
-        file.write(f"{frame}{''.join(row)}\n")
-
-
-def _cells(keypoints: np.ndarray) -> str:
-    return "".join(f",{x},{y},{score}" if score else ",,,0" for x, y, score in rounded(keypoints))
-
-
 TABLES = {
     "json": _json,
     "jsonl": _json_lines,
     "csv": _csv,
     "mot": _mot,
     "angles": _angles,
-    "deeplabcut": _deeplabcut_table,
+    "deeplabcut": deeplabcut.table,
     "coco": coco_labels.table,
 }
-
-_ENTRY = r'\{"format_version": \d+, [^\n]*?"joints": \['
-# MOTChallenge text has no entry: the truth looks just like a tracker's result.
-IS_OWN = {
-    "json": starts_like(rf"\[\n({_ENTRY}|\]\n\Z)"),
-    "jsonl": starts_like(_ENTRY),
-    "csv": starts_like('\ufeff"file","frame","time","id","score","left",'),
-    "angles": starts_like(
-        '\ufeff"file","frame","time","id","[^\n]*_angle"(,"filled","segment")?\r\n'
-    ),
-    "deeplabcut": starts_like(f"scorer,{SIGNATURE},"),
-    "coco": coco_labels.is_uncorrected,
+SUFFIXES = {
+    "json": [".json"],
+    "jsonl": [".jsonl", ".ndjson", ".json"],
+    "mot": [".txt", ".csv", ".mot"],
+    "coco": [".json"],
 }

@@ -6,10 +6,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from keras_paf.core.errors import require_count
+from keras_paf.core.errors import InputError, require_count
 from keras_paf.core.files import PathLike
-from keras_paf.core.overwriting import SIGNATURE, require_replaceable
+from keras_paf.core.overwriting import SIGNATURE
 from keras_paf.core.poses import Poses
+from keras_paf.core.suffixes import require_folder_name
 from keras_paf.inference import Predictor
 from keras_paf.media import images
 from keras_paf.media.frames import Frame
@@ -35,16 +36,18 @@ def pick_frames(
         folder: Where they go, named by the video and their numbers.
         count: How many.
         predictor: Pick among the frames in which this model is least sure.
-        overwrite: Replace files that are not earlier frames.
+        overwrite: Replace files of those names that show something else.
 
     Returns:
         The files, in order.
 
     Raises:
-        InputError: The video can't be read, or a file is in the way.
+        InputError: The video can't be read, or a file is in the way. From a damaged video, frames
+            are written first.
     """
     require_count(count=count)
-    thumbnails = _thumbnails(video, max(CANDIDATES, DOUBTFUL_FACTOR * count))
+    require_folder_name(folder)
+    thumbnails, damage = _thumbnails(video, max(CANDIDATES, DOUBTFUL_FACTOR * count))
     numbers = list(thumbnails)
     if predictor:
         found = list(predictor.stream(frame.pixels for frame in _frames(video, numbers)))
@@ -57,24 +60,40 @@ def pick_frames(
     paths = {
         number: Path(folder, f"{Path(video).stem}_{number:06}.png") for number in sorted(chosen)
     }
-    for path in paths.values():
-        require_replaceable(path, lambda path: images.is_signed(path, FRAME_SIGNATURE), overwrite)
+    # Labels may already describe a file, so only the very same picture may take its place.
+    existing = [number for number, path in paths.items() if path.exists()]
+    for frame in _frames(video, existing) if existing and not overwrite else []:
+        if not _shows(path := paths[frame.number], frame.pixels):
+            raise InputError(
+                f"{path}: it exists, and may be a frame of another video of this name; choose "
+                "another folder, or pass --overwrite (overwrite=True in Python)"
+            )
     for frame in _frames(video, chosen):
-        images.write(paths[frame.number], frame.pixels, overwrite, FRAME_SIGNATURE)
+        images.write(paths[frame.number], frame.pixels, True, FRAME_SIGNATURE)
+    if damage:
+        raise InputError(f"{damage}. {len(paths)} of those were written to {folder}")
     return list(paths.values())
 
 
-def _thumbnails(video: PathLike, least: int) -> dict[int, np.ndarray]:
-    """By frame number. The spacing doubles as the video goes on, as its length may be unknown."""
+def _thumbnails(video: PathLike, least: int) -> tuple[dict[int, np.ndarray], InputError | None]:
+    """By frame number, and any damage that was met.
+
+    The spacing doubles as the video goes on, as its length may be unknown.
+    """
     kept, spacing = {}, 1
-    for frame in frames_of(video):
-        if frame.number % spacing == 0:
-            small = cv2.resize(frame.pixels, THUMBNAIL, interpolation=cv2.INTER_AREA)
-            kept[frame.number] = small.ravel().astype(np.float32)
-        if len(kept) >= 2 * least:
-            spacing *= 2
-            kept = {number: one for number, one in kept.items() if number % spacing == 0}
-    return kept
+    try:
+        for frame in frames_of(video):
+            if frame.number % spacing == 0:
+                small = cv2.resize(frame.pixels, THUMBNAIL, interpolation=cv2.INTER_AREA)
+                kept[frame.number] = small.ravel().astype(np.float32)
+            if len(kept) >= 2 * least:
+                spacing *= 2
+                kept = {number: one for number, one in kept.items() if number % spacing == 0}
+    except InputError as damage:
+        if not kept:
+            raise
+        return kept, damage
+    return kept, None
 
 
 def _frames(video: PathLike, numbers: list[int]) -> Iterator[Frame]:
@@ -84,6 +103,11 @@ def _frames(video: PathLike, numbers: list[int]) -> Iterator[Frame]:
             yield frame
         if frame.number == last:
             return
+
+
+def _shows(path: Path, pixels: np.ndarray) -> bool:
+    is_frame = images.is_signed(path, FRAME_SIGNATURE)
+    return is_frame and np.array_equal(images.read(path).pixels, pixels)
 
 
 def _sureness(poses: Poses, usual: int) -> float:
