@@ -56,6 +56,7 @@ def test_the_papers_recipe_and_its_rates(players, tmp_path):
     paths = ["block1_conv1/kernel", "stage1_pafs/bias", "stage2_pafs/kernel", "stage2_pafs/bias"]
     assert [rates[path] / 4e-5 for path in paths] == pytest.approx([1, 2, 4, 8])
     assert len(keras_paf.load_model(tmp_path / "run/model.keras").outputs) == 4
+    assert (tmp_path / "run/model.keras").stat().st_size < 1.05 * 4 * model.count_params()
 
 
 @pytest.mark.slow

@@ -41,6 +41,13 @@ def make_optimizer(model):
     return keras.optimizers.MultiOptimizer(choose)
 
 
+class BestModel(keras.callbacks.ModelCheckpoint):
+    """Saves the layers alone. Keras would store a MultiOptimizer's momentum, and twice."""
+
+    def set_model(self, model):
+        super().set_model(keras.Model(model.input, model.output, name=model.name))
+
+
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("records")
@@ -86,7 +93,7 @@ def main(argv=None):
     callbacks = [
         StopOnNaN(),
         AveragePrecision(args.val),
-        keras.callbacks.ModelCheckpoint(best, "val_AP", save_best_only=True, mode="max"),
+        BestModel(best, "val_AP", save_best_only=True, mode="max"),
     ]
     model.fit(
         batches, epochs=args.epochs, steps_per_epoch=args.steps, callbacks=callbacks, shuffle=False

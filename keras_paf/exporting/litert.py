@@ -22,6 +22,10 @@ def write(out: Path, pipeline: Pipeline, precision: str) -> Path:
     def whole(pixels: tf.Tensor) -> dict[str, tf.Tensor]:
         photo = tf.squeeze(pixels, 0)
         people = pipeline.find_people(photo, resize.size_of(photo))
+        # LiteRT takes what follows from a shape alone for a constant, and CompiledModel then
+        # returns the previous photo's. A comparison hides where the count came from.
+        count = tf.reduce_sum(tf.cast(tf.range(rows) < people.num_people, tf.int32))
+        people = people._replace(num_people=count)
         # CompiledModel allocates the outputs before it runs, so their shapes must be constants.
         outputs = zip(People._fields, padded(people, rows), shapes, strict=True)
         return {name: tf.reshape(output, [1, *shape]) for name, output, shape in outputs}
