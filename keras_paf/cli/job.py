@@ -92,21 +92,24 @@ class Job:
 
         outputs, file = self.outputs, Path(str(source.given)) if source.kind == "video" else None
         drawn, write, fps = outputs.drawn(source), None, self.tracking.get("fps")
+        stale, is_begun = set(outputs.earlier_frames(source)), False
         with ExitStack() as stack, self._reported(source.given), noting(source.given):
             slowed = slowed_by(file, fps) if file and fps else 1  # The copy plays as its source.
             start = self.tracking.get("start", 0) * slowed
-            earlier = outputs.earlier_frames(source)
             for frame, poses in self._cleaned(source) if outputs.clean else self._tracked(source):
-                while earlier:  # Only now that there is a frame to take their place.
-                    earlier.pop().unlink(missing_ok=True)
                 self._add_rows(source, poses)
                 self._write_frame_files(source, poses)
+                stale.difference_update(outputs.for_frame(source, poses.frame))
+                is_begun = True
                 if drawn and frame:
                     copy = open_video(drawn, file, outputs.overwrite, start, None if file else fps)
                     write = write or stack.enter_context(self._on_its_own(drawn, copy))
                     write(draw(frame.pixels, poses, **outputs.style), frame.time * slowed)
                 if self._has_no_output_left():
-                    return
+                    break
+        for path in stale if is_begun else []:  # They would pass for this run's.
+            with self._reported(path):
+                path.unlink(missing_ok=True)
 
     def _has_no_output_left(self) -> bool:
         tables = set(map(str, self.outputs.tables.values()))

@@ -107,9 +107,9 @@ def evaluate(
     if results:
         write_json(results, coco_results(labels, predictions))
     if worst:
-        for path in earlier_worst:
+        drawn = _draw_worst(labels, predictions, Path(worst), overwrite)
+        for path in set(earlier_worst) - set(drawn):
             path.unlink(missing_ok=True)
-        _draw_worst(labels, predictions, Path(worst), overwrite)
     return scores
 
 
@@ -153,7 +153,9 @@ def _earlier_worst(labels: Labels, folder: Path, overwrite: bool) -> list[Path]:
     return earlier
 
 
-def _draw_worst(labels: Labels, predictions: list[Poses], folder: Path, overwrite: bool) -> None:
+def _draw_worst(
+    labels: Labels, predictions: list[Poses], folder: Path, overwrite: bool
+) -> list[Path]:
     def error(number: int) -> float:
         """The OKS that is missing, and the scores of any people beyond those labelled."""
         photo, poses = labels.photos[number], predictions[number]
@@ -161,15 +163,17 @@ def _draw_worst(labels: Labels, predictions: list[Poses], folder: Path, overwrit
         return float((1 - oks).sum() + poses.scores[len(photo.individuals) :].sum())
 
     ranked = sorted(range(len(predictions)), key=error, reverse=True)[:WORST_PHOTOS]
-    names = [
-        f"{rank:02}_{labels.photos[number].path.stem}.jpg" for rank, number in enumerate(ranked, 1)
+    paths = [
+        folder / f"{rank:02}_{labels.photos[number].path.stem}.jpg"
+        for rank, number in enumerate(ranked, 1)
     ]
-    protect_inputs((photo.path for photo in labels.photos), (folder / name for name in names))
-    for number, name in zip(ranked, names, strict=True):
+    protect_inputs((photo.path for photo in labels.photos), paths)
+    for number, path in zip(ranked, paths, strict=True):
         photo = labels.photos[number]
         truth = photo.keypoints(len(labels.skeleton))
         picture = draw(
             photo.path, Poses(truth, np.ones(len(truth)), labels.skeleton), colour=TRUTH_COLOUR
         )
         draw_on(picture, predictions[number], PREDICTION_COLOUR)
-        image_files.write(folder / name, picture, overwrite, WORST_SIGNATURE)
+        image_files.write(path, picture, overwrite, WORST_SIGNATURE)
+    return paths

@@ -13,7 +13,9 @@ pytestmark = pytest.mark.slow
 
 
 def compiled_runner(path):
-    model = compiled_model.CompiledModel.from_file(str(path), compiled_model.HardwareAccelerator.CPU)
+    model = compiled_model.CompiledModel.from_file(
+        str(path), compiled_model.HardwareAccelerator.CPU
+    )
     key, shapes = "serving_default", {"keypoints": (1, 100, 17, 3), "scores": (1, 100)}
     shapes |= {"boxes": (1, 100, 4), "num_people": (1,), "cut_off": (1,)}
 
