@@ -34,13 +34,14 @@ def test_photos_video_and_the_bundled_export(tmp_path, photo):
     clip, exported = write_clip(tmp_path / "a.mp4", [photo] * 2), tmp_path / "a.onnx"
     assert run(f"export {exported}").endswith("\n0\n")
     flags = f"--model {exported} --draw {tmp_path}/out --angles {tmp_path}/a.csv"
-    assert run(f"predict {SOCCER} {clip} {flags}") == "Found 9 people in 3 photos or frames.\n0\n"
+    printed = run(f"predict {SOCCER} {clip} {flags}")
+    assert printed == "Found 3 people in 1 photo, and 3 people in 2 frames.\n0\n"
 
 
 def test_a_run_is_opened_by_its_onnx_file(tmp_path):
     (tmp_path / "model.keras").symlink_to(STORED / "model.keras")
     (tmp_path / "model.onnx").symlink_to(STORED / "pose.onnx")
-    assert run(f"predict {STORED}/photo.png --model {tmp_path}").startswith("Found 2 people")
+    assert run(f"predict {STORED}/photo.png --model {tmp_path}").startswith("Found 2 individuals")
 
 
 @pytest.mark.parametrize(

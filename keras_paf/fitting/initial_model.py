@@ -59,11 +59,6 @@ def own_model(model: keras.Model, settings: TrainSettings) -> tuple[keras.Model,
     scaling.description = dataclasses.replace(
         scaling.description, size=int(settings.size or 0), refining=refining
     )
-    side, stride = 4 * scaling.description.multiple, scaling.description.stride
-    if (cells := model(tf.zeros([1, side, side, 3]))[-1].shape[1]) * stride != side:
-        raise InputError(
-            f"the model's maps are at stride {side / cells:g}, and its description says {stride}"
-        )
     has_norm = any("moving_mean" in weight.path for weight in model.weights)
     return model, settings.learning_rate or (LEARNING_RATE if has_norm else RATE_WITHOUT_NORM)
 

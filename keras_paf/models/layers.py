@@ -33,8 +33,7 @@ class ScalePixels(keras.layers.Layer):
         return tf.gather(scaled, [2, 1, 0], axis=-1) if self.description.bgr else scaled
 
     def compute_output_shape(self, shape: tuple) -> tuple:
-        sides = (side and grid.round_up(side, self.description.multiple) for side in shape[1:3])
-        return (shape[0], *sides, 3)
+        return (shape[0], None, None, 3)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "description": self.description.to_json()}
@@ -55,7 +54,7 @@ class Upsample(keras.layers.Layer):
         return tf.reshape(tf.concat([wide, wide], axis=2), doubled)
 
     def compute_output_shape(self, shape: tuple) -> tuple:
-        return (shape[0], *(side and 2 * side for side in shape[1:3]), shape[3])
+        return (shape[0], None, None, shape[3])
 
 
 def scaling_layer(model: keras.Model) -> ScalePixels:

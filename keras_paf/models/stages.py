@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import keras
+import tensorflow as tf
 from keras import KerasTensor, layers
 
 from keras_paf.core.description import Description
@@ -54,19 +55,20 @@ def assemble(
 
 def _require_stride(model: keras.Model, description: Description) -> None:
     """Find out now, and not in `predict`, whether the maps have a cell for each stride."""
-    # Odd multiples, as those are the sizes at which a feature pyramid's levels don't line up.
-    height, width = (count * description.multiple for count in (9, 11))
-    advice = "set the Description's stride to the backbone's, and its multiple to its deepest"
+    # The width is an odd multiple, at which a pyramid that needs a larger one does not line up.
+    height, width = 8 * description.multiple, 9 * description.multiple
     try:
-        shapes = model.compute_output_spec(KerasTensor((1, height, width, 3)))
-    except ValueError as error:
-        raise InputError(f"the network fails on {width}x{height} pixels; {advice}") from error
-    for _, rows, columns, _ in (maps.shape for maps in shapes):
-        if rows and (rows * description.stride, columns * description.stride) != (height, width):
-            raise InputError(
-                f"the network gives {columns}x{rows} cells for {width}x{height} pixels, which is "
-                f"not a stride of {description.stride}; {advice}, and use padding='same'"
-            )
+        _, rows, columns, _ = model(tf.zeros([1, height, width, 3]), training=False)[-1].shape
+    except tf.errors.InvalidArgumentError as error:
+        raise InputError(
+            f"the model fails on {width}x{height} pixels; set the Description's multiple to the "
+            "stride of its deepest features"
+        ) from error
+    if (rows * description.stride, columns * description.stride) != (height, width):
+        raise InputError(
+            f"the model's maps are at stride {height / max(rows, 1):g}, and its description says "
+            f"{description.stride}; set the Description's stride and multiple to the backbone's"
+        )
 
 
 def _head(hidden: KerasTensor, stage: int, branch: str, description: Description) -> KerasTensor:

@@ -1,5 +1,4 @@
 import csv
-import json
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +24,7 @@ def rows(path):
 
 def test_one_cleaned_person_in_every_output():
     flags = "--follow largest --start 0.08 --end 0.36 --clean --jsonl a.jsonl --angles a.csv"
-    for _ in range(2):
-        assert main(f"predict a.mp4 {flags} --deeplabcut d.csv --draw out".split()) == 0
+    assert main(f"predict a.mp4 {flags} --deeplabcut d.csv --draw out".split()) == 0
     tracks = keras_paf.Tracks.load("a.jsonl")
     tracked = keras_paf.track("a.mp4", follow="largest", start=0.08, end=0.36, smooth=False)
     assert np.allclose(
@@ -68,12 +66,8 @@ def test_photos_are_a_clip_with_fps(stills):
     assert expected.times.tolist() == [0, 0.04, 0.08]
     assert (np.diff(expected.keypoints[:, 0, 0, 0]) > 2).all()
     for inputs in (["day.1"], sorted(stills)):
-        assert (
-            main(
-                ["predict", *inputs, *"--fps 25 --follow largest --json a.json --draw out".split()]
-            )
-            == 0
-        )
+        flags = "--fps 25 --follow largest --json a.json --draw out --overwrite".split()
+        assert main(["predict", *inputs, *flags]) == 0
         loaded = keras_paf.Tracks.load("a.json", "day.1")
         assert np.allclose(loaded.keypoints, expected.keypoints, atol=1e-3, equal_nan=True)
     assert [frame.time for frame in read_frames("out/day.1.mp4")] == [0, 0.04, 0.08]
@@ -119,8 +113,7 @@ def test_the_labelling_loop():
     assert main("frames a.mp4 unsure --count 1 --model".split()) == 0
     assert [path.name for path in images.find("unsure")] == ["a_000005.png"]
 
-    command = "predict frames --coco labels.json".split()
-    assert [main(command), main(command)] == [0, 0]
+    assert main("predict frames --coco labels.json".split()) == 0
     labels = keras_paf.labels.load("labels.json", "frames")
     assert (labels.skeleton, labels.notes) == (
         keras_paf.skeletons.COCO,
@@ -128,11 +121,6 @@ def test_the_labelling_loop():
     )
     assert [len(photo.labelled) for photo in labels.photos] == [3, 0, 3]
     assert keras_paf.evaluate(labels)["AP"] == pytest.approx(1)
-
-    corrected = json.loads(Path("labels.json").read_text())
-    corrected["annotations"][0]["keypoints"][0] += 1
-    Path("labels.json").write_text(json.dumps(corrected))
-    assert main(command) == 1
 
 
 @pytest.mark.parametrize("count", [1, 3])

@@ -63,8 +63,11 @@ def test_errors_name_the_joint_or_limb(arguments, message):
 def test_files(tmp_path):
     path = tmp_path / "skeleton.json"
     for skeleton in (*skeletons.PRESETS.values(), chain("kopf", "füße")):
-        skeleton.save(path)
+        skeleton.save(path, overwrite=True)
+        skeleton.save(path)  # The same one loses nothing.
         assert Skeleton.load(path) == skeleton
+    with pytest.raises(InputError, match="overwrite=True"):
+        skeletons.COCO.save(path)
     category = {"keypoints": skeletons.COCO.names, "skeleton": [[16, 14], [2, 1]]}
     path.write_text(json.dumps({"categories": [category]}), "utf-8-sig")
     assert Skeleton.load(path) == skeletons.COCO

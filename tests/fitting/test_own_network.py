@@ -12,7 +12,7 @@ from keras_paf import Description, InputError, Predictor, models
 pytestmark = pytest.mark.slow
 
 
-def own_network(skeleton, stride=8):
+def own_network(skeleton, stride=8, stated=8):
     nested = keras.Sequential(
         [
             layers.Conv2D(8, 8, stride, "same"),
@@ -20,7 +20,8 @@ def own_network(skeleton, stride=8):
             layers.Activation("swish"),
         ]
     )
-    return models.assemble("mine", Description(skeleton, size=128), nested, lambda x, _: [x, x], 1)
+    description = Description(skeleton, size=128, stride=stated)
+    return models.assemble("mine", description, nested, lambda x, _: [x, x], 1)
 
 
 def test_it_goes_through_train_predict_and_every_export(arrows, tmp_path):
@@ -48,9 +49,23 @@ def test_it_goes_through_train_predict_and_every_export(arrows, tmp_path):
     assert b"TFL3" in keras_paf.export(run, tmp_path / "a.tflite").read_bytes()[:8]
 
 
-def test_a_backbone_at_another_stride_is_refused(arrows, tmp_path):
-    with pytest.raises(InputError, match="at stride 4"):
-        keras_paf.train(arrows, tmp_path, model=own_network(arrows.skeleton, stride=4))
+@pytest.mark.parametrize("stride", [4, 16])
+def test_a_backbone_at_another_stride_is_refused_until_that_is_stated(arrows, stride):
+    with pytest.raises(InputError, match=f"at stride {stride},"):
+        own_network(arrows.skeleton, stride)
+    predictor = Predictor(own_network(arrows.skeleton, stride, stride))
+    photo = np.zeros((72, 128, 3), np.uint8)
+    assert predictor.maps(photo).pafs.shape[:2] == (-(-72 // stride), 128 // stride)
+    assert len(predictor(photo)) == 0
+
+
+def test_a_pyramid_that_needs_a_larger_multiple_is_refused(arrows):
+    def pyramid(pixels):
+        coarse = layers.UpSampling2D()(layers.Conv2D(4, 3, 16, "same")(pixels))
+        return layers.Add()([layers.Conv2D(4, 3, 8, "same")(pixels), coarse])
+
+    with pytest.raises(InputError, match="multiple"):
+        models.vgg19(arrows.skeleton, 1, backbone=pyramid)
 
 
 def test_the_papers_stages_take_another_backbone(arrows):

@@ -33,7 +33,13 @@ def test_a_finished_run_is_given_a_refiner_that_resumes_and_helps(
     assert Predictor(tmp_path).second_pass is None
     first = json.loads((tmp_path / "refiner/run.json").read_text())["history"]
 
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("keras_paf.fitting.run.export", lambda *_: interrupt(None, 1))
+        keras_paf.train(arrows, tmp_path, refine=True, **options)
+    exported = []
+    monkeypatch.setattr("keras_paf.fitting.run.export", lambda *given: exported.append(given))
     assert keras_paf.train(arrows, tmp_path, refine=True, **options) == tmp_path
+    assert exported == [(tmp_path, tmp_path / "model.onnx")]
     verdict = json.loads((tmp_path / "run.json").read_text())["refiner"]
     assert verdict["history"][:-1] == first
     assert verdict["val_AP_with"] > verdict["val_AP_without"]

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -83,6 +84,22 @@ def test_the_best_model_is_kept_and_the_folder_is_locked(arrows, tmp_path):
         with pytest.raises(InputError, match="another run"), RunFolder(tmp_path).claimed({}):
             pass
     assert keras_paf.load_model(folder.best_model).get_weights()[1][0] == 0.5
+
+
+@pytest.mark.slow
+def test_a_run_that_was_stopped_in_its_export_is_finished(arrows, tiny, tmp_path, monkeypatch):
+    export = Mock(side_effect=[KeyboardInterrupt, None])
+    monkeypatch.setattr("keras_paf.fitting.run.export", export)
+    with pytest.raises(KeyboardInterrupt):
+        keras_paf.train(arrows, tmp_path, **tiny)
+    trained = (tmp_path / "model.keras").read_bytes()
+    assert keras_paf.train(arrows, tmp_path, **tiny).read_bytes() == trained
+    assert export.call_count == 2
+
+
+def test_a_run_is_not_named_as_a_model_file(arrows, tiny, tmp_path):
+    with pytest.raises(InputError, match="name a new folder"):
+        keras_paf.train(arrows, tmp_path / "model.keras", **tiny)
 
 
 @pytest.mark.slow

@@ -69,10 +69,15 @@ def command(hub, *arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("address", ["hf://lab/arrows", "hf://lab/arrows@main/model.onnx"])
+@pytest.mark.parametrize(
+    "address", ["hf://lab/arrows", "hf://models/lab/arrows@refs/pr/1/model.onnx"]
+)
 def test_an_address_works_as_a_path_does(hub, address):
-    assert "Found 2 people" in command(hub, "predict", STORED / "photo.png", "--model", address)
+    assert "Found 2 individuals" in command(
+        hub, "predict", STORED / "photo.png", "--model", address
+    )
     assert not any("checkpoint" in path for path in hub.asked)
+    assert any("refs%2Fpr%2F1" in path for path in hub.asked) == ("@" in address)
 
 
 @pytest.mark.slow

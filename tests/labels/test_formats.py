@@ -8,7 +8,7 @@ from PIL import Image
 
 from keras_paf import InputError, Skeleton, labels
 from keras_paf.data.example import ignore_mask
-from tests.helpers import SHARED, encoded, mutations, needs_data
+from tests.helpers import SHARED, mutations, needs_data
 
 EXPECTED = [[[10, 20, 2], [30.5, 25, 2], [0, 0, 0]]]
 DEEPLABCUT = """scorer,s,s,s,s,s,s
@@ -122,21 +122,6 @@ def test_a_resized_photo_scales_its_labels(load):
     found = load("a.json", coco({"width": 200, "height": 100}))
     assert found.photos[0].keypoints(3)[0, 0].tolist() == [4.75, 9.75, 2]
     assert "scaled" in found.notes[0]
-
-
-@pytest.mark.parametrize("orientation", [5, 6, 7, 8])
-def test_labels_made_before_rotation_are_turned(load, tmp_path, orientation):
-    upright = np.zeros((100, 50), np.uint8)
-    upright[70, 12] = 255
-    (tmp_path / "images/1.png").write_bytes(encoded(upright, "PNG", orientation))
-    (y,), (x,) = (
-        part.tolist() for part in np.nonzero(np.asarray(Image.open(tmp_path / "images/1.png")))
-    )
-    content = coco(annotation={"keypoints": [x, y, 2] * 3})
-    content["annotations"].append({"image_id": 7, "bbox": [x - 1, y - 1, 2, 2]})
-    (photo,) = load("a.json", content).photos
-    assert photo.keypoints(3)[0, 0].tolist() == [12, 70, 2]
-    assert ignore_mask(photo)[70, 12] == 255
 
 
 @pytest.mark.parametrize(

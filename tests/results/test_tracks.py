@@ -42,6 +42,66 @@ def test_the_array_has_nan_where_someone_is_absent(visitors):
     assert len(tracks.plot().lines) == 4
 
 
+def test_angles_of_ones_own_are_plotted(visitors):
+    tracks, own = Tracks(visitors), {"trunk": ("nose", "left_hip", "left_knee")}
+    plots = tracks.plot(own), tracks.plot(tracks.angles(own)), tracks.plot("trunk", triples=own)
+    for axes in plots:
+        drawn = sorted(line.get_ydata()[2] for line in axes.lines)
+        assert drawn == sorted(tracks.angles(own)["trunk"][2])
+    with pytest.raises(InputError, match="as triples="):
+        tracks.plot("trunk")
+    with pytest.raises(InputError, match="an angle is a name"):
+        tracks.plot(own["trunk"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "refusal"),
+    [
+        ('"frame": 7', '"frame": 7.0', None),
+        ('"id": 7', '"id": 7.0', None),
+        ('"width": 99', '"width": 99.0', None),
+        ('"frame": 7', '"frame": 7.5', "frame must be a whole number"),
+        ('"id": 7', '"id": 7.5', "id must be a whole number"),
+        ('"id": 3', '"id": 7', "frame 7 has identity 7 twice"),
+        ('"time": 0.08', '"time": 0.01', "time must go forward"),
+    ],
+)
+def test_results_that_another_program_has_rewritten(visitors, tmp_path, old, new, refusal):
+    entries = list(map(results.to_dict, visitors))
+    (tmp_path / "a.json").write_text(json.dumps(entries).replace(old, new))
+    if refusal:
+        with pytest.raises(InputError, match=f"a.json: {refusal}"):
+            Tracks.load(tmp_path / "a.json")
+    else:
+        loaded = map(results.to_dict, Tracks.load(tmp_path / "a.json"))
+        assert json.dumps(list(loaded)) == json.dumps(entries)
+
+
+@pytest.mark.parametrize("ids", [[1], [1, 2]])
+def test_pandas_keeps_a_deeplabcut_files_empty_first_frame(tmp_path, ids):
+    people = people_at([[0, 0]] * len(ids), COCO).replace(ids=ids, frame=2)
+    with results.open_table(tmp_path / "a.csv", "deeplabcut", COCO) as write:
+        write(people, "a.mp4")
+    table = pandas.read_csv(tmp_path / "a.csv", header=[*range(2 + len(ids))], index_col=0)
+    assert table.index.tolist() == [0, 1, 2]
+    assert table.to_numpy()[:, 2::3].mean(1).tolist() == [0, 0, 1]
+
+
+def test_a_long_clip_of_passers_by_is_refused_with_the_way_round(tmp_path):
+    one = people_at([[0, 0]], COCO)
+    tracked = [one.replace(ids=[n + 1], frame=n, time=n / 25) for n in range(2000)]
+    tracks = Tracks(tracked)
+    with pytest.raises(InputError, match=r"2000 identities .* select"):
+        _ = tracks.keypoints
+    assert tracks.select(1, 2).keypoints.shape == (2000, 2, 17, 3)
+    with (
+        pytest.raises(InputError, match=r"1716 identities .* --max-people"),
+        results.open_table(tmp_path / "a.csv", "deeplabcut", COCO) as write,
+    ):
+        for poses in tracked:
+            write(poses, "a.mp4")
+
+
 @pytest.mark.parametrize("kind", ["json", "jsonl", "indented"])
 def test_it_reads_the_products_own_json(visitors, tmp_path, kind):
     path, cleaned = tmp_path / "a", Tracks(visitors).clean()
@@ -135,10 +195,9 @@ def test_every_table_marks_what_was_filled(tmp_path, kind):
     tracked = as_poses(walk(9))
     tracked[2].keypoints[0, 15, 2], tracked[5] = 0, tracked[5][:0]
     cleaned = Tracks(tracked).clean()
-    for _ in range(2):  # It knows its own file again.
-        with results.open_table(tmp_path / "a", kind, COCO) as write:
-            for poses in cleaned:
-                write(poses, "a.mp4")
+    with results.open_table(tmp_path / "a", kind, COCO) as write:
+        for poses in cleaned:
+            write(poses, "a.mp4")
     for table in (pandas.read_csv(tmp_path / "a"), cleaned.to_dataframe()):
         assert np.flatnonzero(table["filled"]).tolist() == [2, 5]
     assert results.formats.mot_rows(list(cleaned)[5])[0][6] == 0.001
