@@ -60,7 +60,8 @@ def test_the_papers_recipe_and_its_rates(players, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_light_recipe(players, tmp_path):
+def test_the_light_recipe(players, tmp_path, monkeypatch):
+    monkeypatch.setattr("keras_paf.fitting.run.export", lambda *_: None)  # Tested on its own.
     small = {
         "stages": 1,
         "size": 96,

@@ -3,6 +3,7 @@
 from keras_paf.pipeline import backend  # noqa: F401
 
 # isort: split
+import functools
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -15,6 +16,7 @@ import tensorflow as tf
 from keras_paf.core.description import Description, Limits
 from keras_paf.core.outputs import BRANCHES, NETWORK, PARSER, REFINER, People
 from keras_paf.core.refiner_description import RefinerDescription
+from keras_paf.core.skeleton import Skeleton
 from keras_paf.exporting.onnx_convert import convert
 from keras_paf.exporting.onnx_refiner import refiner_graph
 from keras_paf.inference.model_files import Kind, Source
@@ -46,9 +48,17 @@ def network_graph(model: keras.Model) -> onnx.ModelProto:
 
 
 def parser_graph(description: Description) -> onnx.ModelProto:
-    graph = convert(parser_function(description), ["keypoints", "scores", "overfull"])
+    parser = _parser(description.skeleton, description.stride, description.background)
+    graph = onnx.load_from_string(parser)
     onnx.helper.set_model_props(graph, {DESCRIPTION_KEY: description.to_json()})
     return graph
+
+
+@functools.lru_cache(maxsize=8)  # It takes seconds, and a training run asks several times.
+def _parser(skeleton: Skeleton, stride: int, background: bool) -> bytes:
+    """Its thresholds are inputs, so nothing else of a description is in it."""
+    function = parser_function(Description(skeleton, stride=stride, background=background))
+    return convert(function, ["keypoints", "scores", "overfull"]).SerializeToString()
 
 
 def pipeline_graph(
