@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -9,7 +10,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from keras_paf.core import suffixes
-from keras_paf.core.errors import InputError, abbreviate
+from keras_paf.core.errors import MALFORMED, InputError, abbreviate
 from keras_paf.core.skeleton import checked_names
 from keras_paf.labels.types import Draft, Individual, LabelledPhoto, box_region
 
@@ -25,7 +26,10 @@ def is_export(content: list[Any]) -> bool:
 
 
 def read(path: Path, tasks: list[Any], folder: Path) -> Draft:
-    joints = [_joint(point) for task in tasks for point in _points(_results(task))]
+    joints: list[str | None] = []
+    for task in tasks:
+        with suppress(*MALFORMED):  # That task is named below.
+            joints += map(_joint, _points(_results(task)))
     if not any(joints):
         raise InputError("no annotation has a labelled keypoint, and predictions are not labels")
     draft = Draft(checked_names(dict.fromkeys(filter(None, joints))))
@@ -38,7 +42,7 @@ def read(path: Path, tasks: list[Any], folder: Path) -> Draft:
             if not any(map(_joint, points)):
                 noted["Left out, having no keypoints"].append(name)
                 continue
-            size = points[0]["original_width"], points[0]["original_height"]
+            size = int(points[0]["original_width"]), int(points[0]["original_height"])
             photo = LabelledPhoto(Path(name), number, size=size, size_was_seen=True)
             _add_labels(photo, results, draft.names)
             draft.photos.append(photo)

@@ -85,6 +85,17 @@ def test_a_point_with_no_label_is_ignored(load):
     assert ignore_mask(photo)[50, [20, 160]].tolist() == [0, 255]
 
 
+def test_a_malformed_task_leaves_the_others(tmp_path, load):
+    results = [{"value": {}}], bird(10)
+    tasks = [{"data": {"img": "a b.png"}, "annotations": [{"result": one}]} for one in results]
+    (tmp_path / "a.json").write_text(json.dumps(tasks))
+    read = labels.load(tmp_path / "a.json", tmp_path)
+    assert (len(read.photos), read.problems) == (
+        1,
+        [f"{tmp_path}/a.json: task 1: 'type' is missing"],
+    )
+
+
 def test_a_file_with_no_labelled_point_says_so(load):
     with pytest.raises(InputError, match="no annotation has a labelled keypoint"):
         load([box("a")])
