@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from keras_paf.core import keypoints, maps
+from keras_paf.core.coco_person import has_limb_joints
 from keras_paf.core.description import MAX_SIZE, MOST_PEOPLE, Description
 from keras_paf.core.errors import InputError
 from keras_paf.core.maps import Maps
@@ -70,7 +71,8 @@ def select_refined(poses: Poses, description: Description) -> Poses:
 
 def _refuse_if(too_many: bool, description: Description) -> None:
     if too_many and description.max_people is None:
+        subjects = "people" if has_limb_joints(description.skeleton.names) else "individuals"
         raise InputError(
-            f"it shows more than {MOST_PEOPLE} people; cut it into tiles, or set max_people "
+            f"it shows more than {MOST_PEOPLE} {subjects}; cut it into tiles, or set max_people "
             "to get only the best"
         )
