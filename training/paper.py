@@ -13,6 +13,7 @@ import keras
 
 from keras_paf import data, losses, models, skeletons
 from keras_paf.fitting import AveragePrecision, StopOnNaN
+from keras_paf.models.loading import without_optimizer
 
 RATE, WEIGHT_DECAY = 4e-5, 5e-4
 DECAY_STEPS, DECAY = 136_106, 0.333
@@ -45,7 +46,7 @@ class BestModel(keras.callbacks.ModelCheckpoint):
     """Saves the layers alone. Keras would store a MultiOptimizer's momentum, and twice."""
 
     def set_model(self, model):
-        super().set_model(keras.Model(model.input, model.output, name=model.name))
+        super().set_model(without_optimizer(model))
 
 
 def main(argv=None):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePath
@@ -49,6 +50,11 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
         return [int(part) if at % 2 else part for at, part in enumerate(parts)]
 
     return sorted(sorted(paths), key=key)
+
+
+def folded(path: Path) -> Path:
+    """Equal for names that macOS or Windows would take for the same."""
+    return Path(unicodedata.normalize("NFC", os.path.abspath(path)).casefold())  # noqa: PTH100
 
 
 def shared_parts(paths: Iterable[PurePath]) -> Parts:

@@ -1,12 +1,11 @@
 """What an output may replace: never an input, and never unasked what someone may have edited."""
 
 import sys
-import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from keras_paf.core.errors import InputError
-from keras_paf.core.files import PathLike
+from keras_paf.core.files import PathLike, folded
 
 SIGNATURE = "keras_paf"  # In our pictures and videos, to tell them from a user's own.
 
@@ -42,6 +41,4 @@ def _identity(path: PathLike) -> object:
     path = Path(path).resolve()
     if path.exists() and (status := path.stat()).st_ino:  # Some network drives give 0 for all.
         return status.st_dev, status.st_ino
-    if sys.platform == "darwin":  # Windows paths ignore case by themselves.
-        return unicodedata.normalize("NFC", str(path)).casefold()
-    return path
+    return folded(path) if sys.platform == "darwin" else path  # Windows paths fold by themselves.

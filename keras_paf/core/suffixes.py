@@ -32,27 +32,19 @@ FORMATS = PHOTOS | VIDEOS | _DATA | _MODELS
 
 def require_file_name(path: PathLike | None, *suffixes: str) -> None:
     """Refuse a name that can't be that of a file with one of these suffixes."""
-    if path is None:
-        return
-    path = Path(path)
-    _refuse_standard_output(path)
-    if path.is_dir():
-        raise InputError(f"{path}: it is a folder; name a {suffixes[0]} file")
-    if path.suffix.lower() in FORMATS - set(suffixes):
-        raise InputError(f"{path}: this output is not {path.suffix}; name a {suffixes[0]} file")
+    if path is not None:
+        _require(Path(path), f"a {suffixes[0]} file", suffixes, is_folder=False)
 
 
 def require_folder_name(path: PathLike | None, wanted: str = "a folder") -> None:
-    if path is None:
-        return
-    path = Path(path)
-    _refuse_standard_output(path)
-    if path.is_file():
-        raise InputError(f"{path}: it is a file; name {wanted}")
-    if path.suffix.lower() in FORMATS and not path.is_dir():
-        raise InputError(f"{path}: this output is not {path.suffix}; name {wanted}")
+    if path is not None:
+        _require(Path(path), wanted, (), is_folder=True)
 
 
-def _refuse_standard_output(path: Path) -> None:
+def _require(path: Path, wanted: str, suffixes: tuple[str, ...], is_folder: bool) -> None:
     if str(path) == "-":
         raise InputError("-: results can't go to standard output; give them a name")
+    if path.is_file() if is_folder else path.is_dir():
+        raise InputError(f"{path}: it is a {'file' if is_folder else 'folder'}; name {wanted}")
+    if path.suffix.lower() in FORMATS.difference(suffixes) and not path.is_dir():
+        raise InputError(f"{path}: this output is not {path.suffix}; name {wanted}")

@@ -15,7 +15,7 @@ from keras_paf.core.files import migrate, read_json, write_json
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.core.suffixes import require_folder_name
 from keras_paf.inference.model_files import RUN_MODEL, RUN_REFINER, RUN_STATE
-from keras_paf.models.loading import load_model, save_model
+from keras_paf.models.loading import load_model, save_model, without_optimizer
 
 FORMAT_VERSION = 2
 DATA_KEYS = ("skeleton", "records", "val")  # The part of a recipe that a later refiner shares.
@@ -82,11 +82,7 @@ class RunFolder(keras.callbacks.Callback):
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         # On a tie, as when AP is still 0, the later model is the better one.
         if all(logs["val_AP"] >= earlier["val_AP"] for earlier in self.history):
-            # The same layers, without the optimiser's state, which would triple the file.
-            save_model(
-                keras.Model(self.model.input, self.model.output, name=self.model.name),
-                self.best_model,
-            )
+            save_model(without_optimizer(self.model), self.best_model)
         self.history.append({name: float(value) for name, value in logs.items()})
         save_model(self.model, self._checkpoint())
         self.record()

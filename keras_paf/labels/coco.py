@@ -19,7 +19,6 @@ from keras_paf.labels.types import (
     Draft,
     Individual,
     LabelledPhoto,
-    box_region,
     choose_kinds,
     numbered,
 )
@@ -148,9 +147,7 @@ def _photo(image: Any, annotations: list[Any], kinds: _Kinds) -> LabelledPhoto:
                 bool(int(annotation.get("iscrowd") or 0)),
                 HEAD_SHARE * math.hypot(*head[2:]) if head else math.nan,
             )
-        photo.individuals.append(individual)
-        if individual.ignored:
-            photo.regions.append(annotation.get("segmentation") or box_region(individual.box))
+        photo.add(individual, annotation.get("segmentation"))
     outlines = zip(
         image.get("ignore_regions_x", []), image.get("ignore_regions_y", []), strict=True
     )

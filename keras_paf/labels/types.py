@@ -96,10 +96,15 @@ class LabelledPhoto:
         """The individuals who are not ignored."""
         return [one for one in self.individuals if not one.ignored]
 
+    def add(self, individual: Individual, outline: Any = None) -> None:
+        """One who is ignored is not taught as background, within their outline or else box."""
+        self.individuals.append(individual)
+        if individual.ignored:
+            self.regions.append(outline or box_region(individual.box))
+
     def mark(self, xywh: Sequence[float], joints: int) -> None:
-        """Add someone who has no labels, and is neither taught nor scored as background."""
-        self.individuals.append(Individual.checked(np.zeros((joints, 3)), joints, xywh))
-        self.regions.append(box_region(self.individuals[-1].box))
+        """Add someone who has a box and no labels."""
+        self.add(Individual.checked(np.zeros((joints, 3)), joints, xywh))
 
     def rename_joints(self, given: Sequence[str], wanted: Sequence[str]) -> None:
         """Put the labels in another order of joints, by name."""

@@ -11,14 +11,7 @@ from keras_paf.core.errors import InputError, abbreviate, error_context
 from keras_paf.core.files import read_yaml
 from keras_paf.core.keypoints import rename_joints
 from keras_paf.core.skeleton import MAX_JOINTS, Skeleton, checked_names
-from keras_paf.labels.types import (
-    Draft,
-    Individual,
-    LabelledPhoto,
-    box_region,
-    choose_kinds,
-    numbered,
-)
+from keras_paf.labels.types import Draft, Individual, LabelledPhoto, choose_kinds, numbered
 from keras_paf.labels.yolo_files import LabelFiles, photos_of_split
 from keras_paf.media import images
 
@@ -139,6 +132,4 @@ def _add_lines(
         if tuple(own_names) != names:
             renamed = rename_joints(individual.keypoints[None], own_names, names)[0]
             individual = individual._replace(keypoints=renamed)
-        photo.individuals.append(individual)
-        if individual.ignored:
-            photo.regions.append(box_region(individual.box))
+        photo.add(individual)

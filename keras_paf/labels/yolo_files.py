@@ -1,13 +1,12 @@
 """Which photos of a YOLO set are meant, and which text file labels each."""
 
 import os
-import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from keras_paf.core.errors import InputError, abbreviate, error_context
-from keras_paf.core.files import shared_parts, walk
+from keras_paf.core.files import folded, shared_parts, walk
 from keras_paf.labels.types import Draft
 from keras_paf.media import images
 
@@ -64,14 +63,14 @@ def _membership(
                 if not any(path.exists() for path in listed):  # Or another split would be taken.
                     raise InputError("it lists no photo that exists")
         elif place.is_dir():
-            places.append(_folded(place))
-    keys, names = set(map(_folded, listed)), SPLIT_FOLDERS.get(split, {split})
+            places.append(folded(place))
+    keys, names = set(map(folded, listed)), SPLIT_FOLDERS.get(split, {split})
 
     def belongs(photo: Path) -> bool:
-        key = _folded(photo)
+        key = folded(photo)
         if places or keys:
             return key in keys or any(map(key.is_relative_to, places))
-        return bool(names.intersection(key.parts[len(shared_parts([key, _folded(home)])) :]))
+        return bool(names.intersection(key.parts[len(shared_parts([key, folded(home)])) :]))
 
     return belongs, listed
 
@@ -98,12 +97,12 @@ class LabelFiles:
         files = [path for root in roots for path in walk(root) if path.suffix.lower() == ".txt"]
         self._by_key: dict[Path, set[Path]] = {}
         for path in files:
-            self._by_key.setdefault(_folded(path), set()).add(Path(os.path.abspath(path)))  # noqa: PTH100
+            self._by_key.setdefault(folded(path), set()).add(Path(os.path.abspath(path)))  # noqa: PTH100
 
     def of(self, photo: Path) -> Path | None:
         for place in self._places(photo):
             for stem in (photo.stem, photo.name):
-                files = self._by_key.get(_folded(place / f"{stem}.txt"), set())
+                files = self._by_key.get(folded(place / f"{stem}.txt"), set())
                 exact = [path for path in files if path.stem == stem]
                 if len(exact or files) > 1:
                     raise InputError(f"several files may label it: {abbreviate(sorted(files))}")
@@ -113,7 +112,7 @@ class LabelFiles:
 
     def near(self, photo: Path) -> set[Path]:
         """The folders, as `by_folder` names them, in which a photo's labels are looked for."""
-        return set(map(_folded, self._places(photo)))
+        return set(map(folded, self._places(photo)))
 
     def by_folder(self) -> dict[Path, set[Path]]:
         folders: dict[Path, set[Path]] = {}
@@ -123,7 +122,7 @@ class LabelFiles:
         return folders
 
     def _places(self, photo: Path) -> list[Path]:
-        places = [_labels_beside(_folded(photo.parent)), photo.parent]
+        places = [_labels_beside(folded(photo.parent)), photo.parent]
         if self._label_folder:
             below = photo.parent.relative_to(self._photo_folder)
             places.insert(0, self._label_folder / _labels_beside(below))
@@ -137,8 +136,3 @@ def _labels_beside(photos: Path) -> Path:
         last = max(at for at, part in enumerate(parts) if part == "images")
         parts[last] = "labels"
     return Path(*parts)
-
-
-def _folded(path: Path) -> Path:
-    """Equal for names that macOS or Windows would take for the same."""
-    return Path(unicodedata.normalize("NFC", os.path.abspath(path)).casefold())  # noqa: PTH100

@@ -70,6 +70,11 @@ def save_model(model: keras.Model, path: PathLike) -> None:
         model.save(scratch)
 
 
+def without_optimizer(model: keras.Model) -> keras.Model:
+    """The same layers, to be saved without the optimiser's state, which would triple the file."""
+    return keras.Model(model.input, model.output, name=model.name)
+
+
 def _check_layers(path: PathLike) -> None:
     """Give the real cause of a refusal, which Keras would bury in a dump of the config."""
     descriptions: list[object] = []
