@@ -16,6 +16,7 @@ import pytest
 import keras_paf
 from keras_paf import InputError
 from keras_paf.cli import main
+from keras_paf.cli.plan import Outputs, find_sources
 from keras_paf.core.files import name_below, shared_parts
 from keras_paf.core.overwriting import protect_inputs
 from tests.helpers import SOCCER, write_clip
@@ -76,6 +77,9 @@ def test_outputs_that_differ_in_case_are_one_file_on_macos(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(InputError, match="written twice"):
         protect_inputs([], ["Knee.csv", "knee.csv"])
+    outputs = Outputs(controlnet=Path("out"))
+    with pytest.raises(InputError, match="written twice"):
+        outputs.check(find_sources(["Walk.mp4", "walk.mov"], outputs))
 
 
 def test_a_drive_that_numbers_no_file_still_tells_them_apart(monkeypatch):

@@ -115,9 +115,10 @@ class Outputs:
         read += [photo for source in sources for photo in source.photos]
         written = [self.drawn(source) for source in sources]
         for source in sources:
-            written += (
-                self.earlier_frames(source) if source.is_video else self.for_frame(source, None)
-            )
+            if source.is_video:  # Its first frame's names stand for those of the new files.
+                written += dict.fromkeys([*self.for_frame(source, 0), *self.earlier_frames(source)])
+            else:
+                written += self.for_frame(source, None)
         protect_inputs(read, [*self.tables.values(), *written])
         for kind, path in self.tables.items():
             check_table(path, kind, self.overwrite)

@@ -61,7 +61,7 @@ def pick_frames(
         number: Path(folder, f"{Path(video).stem}_{number:06}.png") for number in sorted(chosen)
     }
     # Labels may already describe a file, so only the very same picture may take its place.
-    existing = [number for number, path in paths.items() if path.exists()]
+    existing = [number for number, path in paths.items() if path.exists() and path.stat().st_size]
     for frame in _frames(video, existing) if existing and not overwrite else []:
         if not _shows(path := paths[frame.number], frame.pixels):
             raise InputError(

@@ -113,7 +113,7 @@ def test_an_earlier_ranking_leaves_no_picture_among_the_worst():
 
 
 def test_frames_of_another_video_of_the_same_name_are_kept(photo, capsys):
-    Path("day2").mkdir()
+    Path("day2").mkdir(), Path("out").mkdir(), Path("out/clip_000000.png").touch()
     write_clip(Path("day2/clip.mp4"), [photo[::-1]] * 6)
     assert [main("frames clip.mp4 out --count 2".split()) for _ in range(2)] == [0, 0]
     before = {path: path.read_bytes() for path in Path("out").iterdir()}
