@@ -7,7 +7,10 @@ from typing import Any, overload
 
 import numpy as np
 
+from keras_paf.core.body import Body
 from keras_paf.core.errors import InputError
+from keras_paf.core.facing import facing_of
+from keras_paf.core.flexion import flexion_of, require_flexion_names
 from keras_paf.core.keypoints import boxes_around, rename_joints
 from keras_paf.core.skeleton import Skeleton
 
@@ -42,6 +45,12 @@ class Pose:
     @property
     def box(self) -> np.ndarray:
         return boxes_around(self.keypoints[None])[0]
+
+    def flexion(self) -> dict[str, float]:
+        """Signed angles in degrees, as from `Tracks.flexion`, but judged from this pose alone."""
+        body = Body(self.keypoints[None], self.skeleton.names)
+        facing, names = facing_of(body), require_flexion_names(self.skeleton.names)
+        return {name: flexion_of(body, name, facing).item() for name in names}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,16 +1,20 @@
 """Tracks as a pandas table and as a Matplotlib plot, which are an extra."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from keras_paf.core.errors import import_extra
+from keras_paf.core.flexion import flexion_names
 from keras_paf.core.poses import FILLED_SCORE
-from keras_paf.core.skeleton import Skeleton
 from keras_paf.results import angles
+from keras_paf.results.repetitions import Repetition
+from keras_paf.results.sightings import Sightings
 
 MOST_PLOTTED = 5  # Individuals, by how long they are seen.
+MOST_LABELLED = 12  # Repetitions. The labels of any more would run together.
 
 
 def without_guesses(keypoints: np.ndarray) -> np.ndarray:
@@ -20,10 +24,15 @@ def without_guesses(keypoints: np.ndarray) -> np.ndarray:
     return copy
 
 
-def table(
-    rows: Mapping[str, np.ndarray], keypoints: np.ndarray, segments: np.ndarray, skeleton: Skeleton
-) -> Any:
-    pandas, values = import_extra("pandas", "analysis"), without_guesses(keypoints)
+def table(seen: Sightings, frame_numbers: np.ndarray) -> Any:
+    pandas, keypoints, skeleton = import_extra("pandas", "analysis"), seen.keypoints, seen.skeleton
+    rows = {
+        "frame": frame_numbers[seen.frames],
+        "time": seen.times,
+        "id": seen.ids,
+        "score": seen.scores,
+    }
+    values = without_guesses(keypoints)
     joints = {
         f"{name}_{part}": values[:, joint, axis]
         for joint, name in enumerate(skeleton.names)
@@ -31,8 +40,9 @@ def table(
     }
     triples = angles.resolve(skeleton).items()
     measured = {f"{name}_angle": angles.measure(keypoints, triple) for name, triple in triples}
-    marks = {"filled": (keypoints[..., 2] == FILLED_SCORE).any(1), "segment": segments}
-    return pandas.DataFrame({**rows, **joints, **measured, **marks})
+    marks = {"filled": (keypoints[..., 2] == FILLED_SCORE).any(1), "segment": seen.segments}
+    signed = {f"{name}_flexion": seen.flexion(name) for name in flexion_names(skeleton.names)}
+    return pandas.DataFrame({**rows, **joints, **measured, **marks, **signed})
 
 
 def plot(
@@ -40,6 +50,7 @@ def plot(
     series: Mapping[str, np.ndarray],
     ids: np.ndarray,
     segments: np.ndarray,
+    is_flexion: bool,
     axes: Any,
 ) -> Any:
     if axes is None:
@@ -52,6 +63,22 @@ def plot(
             line = (np.insert(one, breaks, np.nan) for one in (times, values[:, column]))
             axes.plot(*line, label=label.replace("$", r"\$"))
     axes.set(xlabel="seconds", ylabel="degrees in the picture's plane")
+    if is_flexion:
+        axes.set(ylabel="degrees of flexion")
+        axes.axhline(0, color="0.6", linewidth=0.8, zorder=1)
     if len(ids):
-        axes.legend()
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return axes
+
+
+def mark(axes: Any, repetitions: Sequence[Repetition]) -> None:
+    """Shade each, and number it above the plot, with the range of its angle."""
+    counts = Counter[int]()
+    for one in repetitions:
+        counts[one.id] += 1
+        shade = 0.12 if counts[one.id] % 2 else 0.05
+        axes.axvspan(one.start, one.end, color="grey", alpha=shade, linewidth=0)
+        if len(repetitions) <= MOST_LABELLED:
+            label = f"{counts[one.id]}\n{round(one.least)}° to {round(one.most)}°"
+            place = {"transform": axes.get_xaxis_transform(), "ha": "center", "va": "bottom"}
+            axes.text(one.turn, 1.01, label, size=8, **place)

@@ -5,7 +5,7 @@ knee is at 180, and its flexion is 180 less that.
 """
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -38,6 +38,14 @@ def resolve(skeleton: Skeleton, triples: Triples | None = None) -> dict[str, lis
         if isinstance(joints, str) or len(joints) != 3:
             raise InputError(f"angle {name!r} must be three joints, not {joints!r}")
     return {name: list(map(skeleton.index, joints)) for name, joints in triples.items()}
+
+
+def require_known(names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            raise InputError(
+                f"there is no angle {name!r}; they are {', '.join(known)}. Give your own as triples="
+            )
 
 
 def measure(keypoints: np.ndarray, joints: list[int] | np.ndarray) -> np.ndarray:

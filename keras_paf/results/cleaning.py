@@ -1,4 +1,4 @@
-"""Cleans one joint's path: spikes, noise and gaps.
+"""Cleans a clip, one joint's path at a time: spikes, noise and gaps.
 
 A path is its `times` in seconds and its `places` as x + iy. Every step goes by those times, and
 changes only what the person can't have done.
@@ -14,6 +14,8 @@ from scipy.ndimage import median_filter, uniform_filter1d
 
 from keras_paf.core.keypoints import boxes_around
 from keras_paf.core.poses import FILLED_SCORE, diagonals
+from keras_paf.results.sightings import Sightings
+from keras_paf.results.swaps import repair_swaps
 
 SIZE_WINDOW = 31  # Frames.
 
@@ -26,6 +28,33 @@ MOST_NOISE = 0.01  # Of a person's size. Any more is taken for movement.
 MOST_CHANGE = 3.5  # Times the noise.
 WIDTHS = (0.6, 1.0, 1.7, 2.9, 5.0, 8.5)  # Of the splines, in frames.
 WIDEST, JUDGED_OVER = 0.18, 0.5  # Seconds.
+
+
+def cleaned(seen: Sightings, times: np.ndarray, max_gap: float, smooth: bool) -> Sightings:
+    """As `Tracks.clean` describes. `times` are those of every frame."""
+    order, begins = seen.by_individual
+    keypoints, frame = seen.keypoints[order], seen.frames[order]
+    # A run is one individual in one segment, never unseen for longer than `max_gap`.
+    begins = begins | (times[frame - 1] - times[np.roll(frame, 1)] > max_gap + 1e-6)
+    runs = np.split(np.arange(len(order)), np.flatnonzero(begins)[1:])
+    sizes = np.concatenate([body_sizes(keypoints[run]) for run in runs])
+    seconds = np.where(begins, np.inf, np.diff(times[frame], prepend=0))
+    repair_swaps(keypoints, seconds, sizes, seen.skeleton)
+
+    parts = []
+    for run in runs:
+        span, rows = np.arange(frame[run[0]], frame[run[-1]] + 1), frame[run] - frame[run[0]]
+        dense = np.zeros((len(span), len(seen.skeleton), 3), np.float32)
+        score = np.full(len(span), FILLED_SCORE)
+        dense[rows], score[rows] = keypoints[run], seen.scores[order[run]]
+        mend(dense, times[span], np.interp(span, frame[run], sizes[run]), max_gap, smooth)
+        owner = (np.full(len(span), one[order[run[0]]]) for one in (seen.ids, seen.segments))
+        parts.append((dense, score, *owner, span, times[span]))
+    del keypoints
+    mended = Sightings(seen.skeleton, *map(np.concatenate, zip(*parts, strict=True)))
+    parts.clear()
+    order = np.lexsort((-mended.scores, mended.frames))
+    return mended.take(order[mended.keypoints[..., 2].max(axis=1)[order] > 0])
 
 
 def body_sizes(keypoints: np.ndarray) -> np.ndarray:

@@ -1,20 +1,22 @@
 """`Tracks`: a whole clip as one value."""
 
 import copy
-from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from keras_paf.core.errors import MALFORMED, InputError, error_context, import_extra, require_number
 from keras_paf.core.files import PathLike
+from keras_paf.core.flexion import require_flexion_names
 from keras_paf.core.poses import FILLED_SCORE, Poses
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.results import analysis, angles
 from keras_paf.results.angles import Triples
 from keras_paf.results.formats import require_little_padding
 from keras_paf.results.reading import read_poses
+from keras_paf.results.repetitions import Repetition, count_repetitions
+from keras_paf.results.sightings import Recording, Sightings
 
 
 class Tracks:
@@ -34,37 +36,15 @@ class Tracks:
         InputError: There is no frame, or the poses are not a tracked clip's.
     """
 
-    def __init__(self, tracked: Iterable[Poses]) -> None:
-        keypoints, scores, ids, segments = array("f"), array("f"), array("q"), array("q")
-        frames, times, counts = array("q"), array("d"), array("q")
-        for poses in tracked:
-            if poses.ids is None or poses.segments is None or poses.time is None:
-                raise InputError(
-                    "these poses have no identities or times; pass them through a Tracker"
-                )
-            if times and not poses.time > times[-1]:
-                raise InputError(f"time must go forward, and {poses.time} is not after {times[-1]}")
-            frame = len(frames) if poses.frame is None else poses.frame
-            if len(set(present := poses.ids.tolist())) < len(present):
-                twice = max(present, key=present.count)
-                raise InputError(f"frame {frame} has identity {twice} twice")
-            self.skeleton: Skeleton = poses.skeleton
-            self.image_size = poses.image_size
-            keypoints.frombytes(poses.keypoints.tobytes())
-            scores.frombytes(poses.scores.tobytes())
-            ids.frombytes(poses.ids.tobytes())
-            segments.frombytes(poses.segments.tobytes())
-            frames.append(frame)
-            times.append(poses.time)
-            counts.append(len(poses))
-        if not frames:
+    def __init__(self, tracked: Iterable[Poses] | Recording) -> None:
+        clip = tracked if isinstance(tracked, Recording) else Recording(tracked)
+        if not clip:
             raise InputError("there are no frames")
-        self.frames, self.times = np.asarray(frames), np.asarray(times)
-        # A sighting is one individual in one frame. They are in the order of their frames.
-        self._keypoints = np.asarray(keypoints).reshape(-1, len(self.skeleton), 3)
-        self._scores, self._segments = np.asarray(scores), np.asarray(segments)
-        self._frame = np.repeat(np.arange(len(frames)), np.asarray(counts))
-        self.ids, self._individual = np.unique(np.asarray(ids), return_inverse=True)
+        self.skeleton, self.image_size = clip.skeleton, clip.image_sizes[-1]
+        self.frames, self.times = np.asarray(clip.frames), np.asarray(clip.times)
+        self._image_sizes = clip.image_sizes
+        self.sightings = clip.sightings()
+        self.ids = np.unique(self.sightings.ids)
 
     @classmethod
     def load(
@@ -88,15 +68,13 @@ class Tracks:
         return len(self.frames)
 
     def __iter__(self) -> Iterator[Poses]:
-        bounds = np.searchsorted(self._frame, np.arange(len(self) + 1))
-        for at, (frame, time) in enumerate(
-            zip(self.frames.tolist(), self.times.tolist(), strict=True)
-        ):
+        seen = self.sightings
+        bounds = np.searchsorted(seen.frames, np.arange(len(self) + 1))
+        places = zip(self._image_sizes, self.frames.tolist(), self.times.tolist(), strict=True)
+        for at, (size, frame, time) in enumerate(places):
             rows = slice(bounds[at], bounds[at + 1])
-            people = self._keypoints[rows], self._scores[rows], self.skeleton, self.image_size
-            yield Poses(
-                *people, self.ids[self._individual[rows]], frame, time, self._segments[rows]
-            )
+            people = seen.keypoints[rows], seen.scores[rows], self.skeleton, size
+            yield Poses(*people, seen.ids[rows], frame, time, seen.segments[rows])
 
     def __repr__(self) -> str:
         return (
@@ -106,28 +84,23 @@ class Tracks:
     @property
     def keypoints(self) -> np.ndarray:
         """(frames, individuals, joints, 3), NaN where absent. A missing joint is NaN, NaN, 0."""
-        return self._by_frame(analysis.without_guesses(self._keypoints), np.nan)
+        return self._by_frame(analysis.without_guesses(self.sightings.keypoints), np.nan)
 
     @property
     def filled(self) -> np.ndarray:
         """(frames, individuals, joints), true where `clean` filled a gap. Those score 0.001."""
-        return self._by_frame(self._keypoints[..., 2] == FILLED_SCORE, False)
+        return self._by_frame(self.sightings.keypoints[..., 2] == FILLED_SCORE, False)
 
     @property
     def segments(self) -> np.ndarray:
         """(frames, individuals), from 0. It rises where an identity may have changed hands."""
-        return np.maximum.accumulate(self._by_frame(self._segments, 0))
+        return np.maximum.accumulate(self._by_frame(self.sightings.segments, 0))
 
     def select(self, *ids: int) -> Tracks:
         """The same frames with only these identities, whose arrays are smaller."""
         if unknown := set(ids) - set(self.ids.tolist()):
             raise InputError(f"there is no identity {min(unknown)}")
-        kept, identities = copy.copy(self), self.ids[self._individual]
-        rows = np.isin(identities, ids)
-        kept._keypoints, kept._scores = self._keypoints[rows], self._scores[rows]
-        kept._frame, kept._segments = self._frame[rows], self._segments[rows]
-        kept.ids, kept._individual = np.unique(identities[rows], return_inverse=True)
-        return kept
+        return self._with(self.sightings.take(np.isin(self.sightings.ids, ids)))
 
     def clean(self, max_gap: float = 0.3, smooth: bool = True) -> Tracks:
         """Repair left and right swaps, drop spikes, fill short gaps, and smooth without lag.
@@ -143,41 +116,11 @@ class Tracks:
         """
         require_number(max_gap=max_gap)
         import_extra("scipy")
-        from keras_paf.results import cleaning, swaps
+        from keras_paf.results.cleaning import cleaned
 
         if not len(self.ids):
             return self
-        order = np.lexsort((self._frame, self._individual))
-        keypoints, frame = self._keypoints[order], self._frame[order]
-        owners = np.column_stack([self._individual[order], self._segments[order]])
-        # A run is one individual in one segment, never unseen for longer than `max_gap`.
-        unseen = self.times[frame - 1] - self.times[np.roll(frame, 1)]
-        begins = np.diff(owners, axis=0, prepend=-1).any(1) | (unseen > max_gap + 1e-6)
-        runs = np.split(np.arange(len(order)), np.flatnonzero(begins)[1:])
-        sizes = np.concatenate([cleaning.body_sizes(keypoints[run]) for run in runs])
-        seconds = np.where(begins, np.inf, np.diff(self.times[frame], prepend=0))
-        swaps.repair_swaps(keypoints, seconds, sizes, self.skeleton)
-
-        parts = []
-        for run in runs:
-            span, rows = np.arange(frame[run[0]], frame[run[-1]] + 1), frame[run] - frame[run[0]]
-            dense = np.zeros((len(span), len(self.skeleton), 3), np.float32)
-            score = np.full(len(span), FILLED_SCORE)
-            dense[rows], score[rows] = keypoints[run], self._scores[order[run]]
-            size = np.interp(span, frame[run], sizes[run])
-            cleaning.mend(dense, self.times[span], size, max_gap, smooth)
-            parts.append((dense, score, span, *np.tile(owners[run[0]], (len(span), 1)).T))
-        del keypoints
-        columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-        parts.clear()
-        mended, score, span, *_ = columns
-        order = np.lexsort((-score, span))
-        order = order[mended[..., 2].max(axis=1)[order] > 0]
-        new = copy.copy(self)
-        new._keypoints, new._scores, new._frame, new._individual, new._segments = (
-            column[order] for column in columns
-        )
-        return new
+        return self._with(cleaned(self.sightings, self.times, max_gap, smooth))
 
     def angles(self, triples: Triples | None = None) -> Mapping[str, np.ndarray]:
         """Angles in the picture's plane, in degrees from 0 to 180. A straight limb is at 180.
@@ -189,65 +132,126 @@ class Tracks:
         Returns:
             By name, (frames, individuals), NaN where a joint is missing. Each is built on request.
         """
-        return _Angles(self, angles.resolve(self.skeleton, triples))
+        joints, keypoints = angles.resolve(self.skeleton, triples), self.sightings.keypoints
+        return _Angles(
+            joints, lambda name: self._by_frame(angles.measure(keypoints, joints[name]), np.nan)
+        )
+
+    def flexion(self) -> Mapping[str, np.ndarray]:
+        """A person's signed angles, in degrees. Each is 0 when standing straight.
+
+        Extension is negative, whichever way the person faces. The names are such as "left_knee",
+        for the knees, hips, shoulders and elbows, and the ankles if there are heels and big toes.
+        "trunk" is its lean forwards from the picture's vertical.
+
+        Returns:
+            By name, (frames, individuals), NaN where a joint is missing or the person is not seen
+            from the side. Each is built on request.
+
+        Raises:
+            InputError: The skeleton is not a person's.
+        """
+        names = require_flexion_names(self.skeleton.names)
+        return _Angles(names, lambda name: self._by_frame(self.sightings.flexion(name), np.nan))
+
+    def repetitions(
+        self,
+        name: str | None = None,
+        *,
+        triples: Triples | None = None,
+        min_range: float | None = None,
+    ) -> list[Repetition]:
+        """The cycles of an angle: of its flexion where that is known, and else of its plain angle.
+
+        Args:
+            name: One of `flexion` or `angles`. By default, for each individual, the one that
+                cycles most clearly, of `triples` if they are given.
+            triples: Angles of your own, as for `angles`.
+            min_range: Count every swing of this many degrees. By default that follows from the
+                angle's noise and its other swings.
+
+        Returns:
+            Every whole repetition, by identity and then by time.
+
+        Raises:
+            InputError: There is no such angle.
+        """
+        return count_repetitions(self.sightings, name, triples, min_range)
 
     def to_dataframe(self) -> Any:
         """A pandas table with a row for each individual in each frame, and their default angles."""
-        rows = {
-            "frame": self.frames[self._frame],
-            "time": self.times[self._frame],
-            "id": self.ids[self._individual],
-            "score": self._scores,
-        }
-        return analysis.table(rows, self._keypoints, self._segments, self.skeleton)
+        return analysis.table(self.sightings, self.frames)
 
-    def plot(self, *names: str | Triples, triples: Triples | None = None, axes: Any = None) -> Any:
+    def plot(
+        self,
+        *names: str | Triples,
+        triples: Triples | None = None,
+        flexion: bool = False,
+        repetitions: Iterable[Repetition] = (),
+        axes: Any = None,
+    ) -> Any:
         """Plot angles against time, and return Matplotlib's axes.
 
         Args:
             names: Which angles. By default all of `triples`, or else the knees.
             triples: Angles of your own, as for `angles`. They may also stand among `names`, as
-                may what `angles` returns.
+                may what `angles` or `flexion` returns.
+            flexion: Plot the signed angles of those names.
+            repetitions: To shade and number.
             axes: Matplotlib's, to draw on.
         """
-        usual, own, chosen = angles.resolve(self.skeleton), dict(triples or {}), list[str]()
+        own, chosen = dict(triples or {}), list[str]()
         for one in names:
-            if isinstance(one, Mapping):
-                own |= one._triples if isinstance(one, _Angles) else one
+            given = one.source if isinstance(one, _Angles) else one
+            if isinstance(given, Mapping):
+                own |= given
+            elif isinstance(one, _Angles):
+                flexion = True
             elif not isinstance(one, str):
                 raise InputError(f"an angle is a name, or a dict of three joints each, not {one!r}")
             chosen += [one] if isinstance(one, str) else one
-        known = {**usual, **own}
-        chosen = chosen or [*own] or [name for name in usual if name.endswith("_knee")] or [*usual]
-        if unknown := set(chosen) - known.keys():
-            raise InputError(
-                f"there is no angle {min(unknown)!r}; they are {', '.join(known)}. Give your own "
-                "as triples="
-            )
-        longest = self.ids[np.argsort(-np.bincount(self._individual))[: analysis.MOST_PLOTTED]]
-        shown = self.select(*longest)
-        series = {name: shown.angles(known)[name] for name in chosen}
-        return analysis.plot(self.times, series, shown.ids, shown.segments, axes)
+        if flexion and own:
+            raise InputError("angles of your own have no flexion")
+        _, seen = np.unique(self.sightings.ids, return_counts=True)
+        shown = self.select(*self.ids[np.argsort(-seen)[: analysis.MOST_PLOTTED]])
+        known = shown.flexion() if flexion else shown.angles(angles.resolve(self.skeleton) | own)
+        chosen = chosen or [*own] or [name for name in known if name.endswith("_knee")] or [*known]
+        angles.require_known(chosen, known)
+        series = {name: known[name] for name in chosen}
+        axes = analysis.plot(self.times, series, shown.ids, shown.segments, flexion, axes)
+        analysis.mark(axes, [one for one in repetitions if one.id in shown.ids])
+        return axes
+
+    def _with(self, sightings: Sightings) -> Tracks:
+        new = copy.copy(self)
+        new.sightings, new.ids = sightings, np.unique(sightings.ids)
+        return new
 
     def _by_frame(self, values: np.ndarray, absent: object) -> np.ndarray:
         joints = values.shape[1] if values.ndim > 1 else 1
         way_round = "take some with select(*ids), or use to_dataframe()"
         require_little_padding(len(self), len(self.ids), len(values), joints, way_round)
         dense = np.full((len(self), len(self.ids), *values.shape[1:]), absent, values.dtype)
-        dense[self._frame, self._individual] = values
+        dense[self.sightings.frames, np.searchsorted(self.ids, self.sightings.ids)] = values
         return dense
 
 
 class _Angles(Mapping[str, np.ndarray]):
-    def __init__(self, tracks: Tracks, triples: dict[str, list[int]]) -> None:
-        self._tracks, self._triples = tracks, triples
+    """Arrays that are built on request. `source` has their names, or by name their joints."""
+
+    def __init__(self, source: Collection[str], build: Callable[[str], np.ndarray]) -> None:
+        self.source, self._build = source, build
 
     def __getitem__(self, name: str) -> np.ndarray:
-        measured = angles.measure(self._tracks._keypoints, self._triples[name])
-        return self._tracks._by_frame(measured, np.nan)
+        if name not in self:
+            raise KeyError(f"there is no angle {name!r}; they are {', '.join(self)}")
+        return self._build(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.source
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._triples)
+        return iter(self.source)
 
     def __len__(self) -> int:
-        return len(self._triples)
+        return len(self.source)
