@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from keras_paf.cli import evaluate, export, predict, train
+from keras_paf.cli import draw, evaluate, export, predict, train
 from keras_paf.cli.terminal import complain, handling_endings, interrupt, silence
 from keras_paf.core.errors import InputError, TrainingDiverged
 from keras_paf.version import __version__
@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (predict, evaluate, train, export):
+    for module in (predict, draw, evaluate, train, export):
         module.register(commands)
     args = parser.parse_args(argv)
     try:

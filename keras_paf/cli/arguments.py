@@ -14,6 +14,7 @@ type Run = Callable[[argparse.Namespace], int | None]
 SELECTION = ("refine", "size", "min_score", "max_people")
 PREDICTOR = (*SELECTION, "scales", "mirror", "device", "precision", "threads")
 TRACKING = ("smooth", "max_gap", "search_every", "fps", "follow", "start", "end")
+STYLE = ("line_width", "min_joint_score")
 
 
 def add_command(commands: Commands, name: str, run: Run) -> argparse.ArgumentParser:
@@ -86,6 +87,17 @@ def _follow(text: str) -> str | tuple[float, ...]:
     if not re.fullmatch(r"[\d.]+, ?[\d.]+", text):
         raise argparse.ArgumentTypeError("give largest, or a point such as 320,240")
     return tuple(map(float, text.split(",")))
+
+
+def add_style(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--line-width", type=int, help="of the drawn limbs, in pixels")
+    parser.add_argument("--min-joint-score", type=float, help="draw only joints this sure")
+
+
+def add_clean(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--clean", action="store_true", help="repair swaps, spikes and gaps, and smooth without lag"
+    )
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:

@@ -13,10 +13,11 @@ from tqdm import tqdm
 
 from keras_paf import results
 from keras_paf.cli.plan import Outputs, Source
-from keras_paf.cli.tally import Tally
+from keras_paf.cli.tally import Tally, counted_lines
 from keras_paf.cli.terminal import Interrupted, complain, handling_endings, noting, say
 from keras_paf.core.errors import InputError, error_context, printable
 from keras_paf.core.files import write_json
+from keras_paf.core.outputs import BRANCHES
 from keras_paf.core.overwriting import require_replaceable
 from keras_paf.core.poses import Poses
 from keras_paf.core.threads import map_on_cores
@@ -25,6 +26,8 @@ from keras_paf.media import images
 from keras_paf.media.frames import Frame
 from keras_paf.results.drawing import draw
 from keras_paf.results.formats import require_human
+from keras_paf.results.sightings import Recording
+from keras_paf.results.tracks import Tracks
 
 
 class Job:
@@ -33,6 +36,7 @@ class Job:
             require_human(predictor.skeleton)
         self.predictor, self.outputs, self.tracking = predictor, outputs, tracking
         self._tables: dict[str, Callable] = {}
+        self._write_repetitions: Callable | None = None
         self._signal: int | None = None
         self._failures: set[str] = set()
         self._tally = Tally(predictor.skeleton)
@@ -43,8 +47,13 @@ class Job:
         outputs, skeleton = self.outputs, self.predictor.skeleton
         with handling_endings(self._ask_to_stop), ExitStack() as stack:
             for kind, path in outputs.tables.items():
-                table = results.open_table(path, kind, skeleton, outputs.overwrite)
+                table = (
+                    results.open_repetitions(path, outputs.overwrite)
+                    if kind == "repetitions"
+                    else results.open_table(path, kind, skeleton, outputs.overwrite)
+                )
                 self._tables[kind] = stack.enter_context(self._on_its_own(path, table))
+            self._write_repetitions = self._tables.pop("repetitions", None)
             if self._failures:  # Found before any work, so it is cheap to mend and start again.
                 raise InputError("nothing was done")
             if photos := [source for source in sources if not source.is_video]:
@@ -78,7 +87,7 @@ class Job:
             self._write_frame_files(source, poses)
             if drawn := outputs.drawn(source):
                 with self._reported(drawn):
-                    maps = self.predictor.maps(path) if outputs.show else None
+                    maps = self.predictor.maps(path) if outputs.show in BRANCHES else None
                     picture = draw(
                         path, poses, maps=maps, show=outputs.show or "heatmaps", **outputs.style
                     )
@@ -86,30 +95,68 @@ class Job:
         return poses
 
     def _do_video(self, source: Source) -> None:
-        # Photos don't wait for the video libraries.
-        from keras_paf.media.video_reader import slowed_by
-        from keras_paf.video import open_video
-
-        outputs, file = self.outputs, Path(str(source.given)) if source.kind == "video" else None
-        drawn, write, fps = outputs.drawn(source), None, self.tracking.get("fps")
-        stale, is_begun = set(outputs.earlier_frames(source)), False
+        outputs, drawn = self.outputs, self.outputs.drawn(source)
+        # Cleaning, the facing and the count need the whole clip, so its copy is drawn afterwards.
+        is_redrawn = drawn and (outputs.clean or outputs.show) and source.kind != "camera"
+        clip, stale = Recording(), set(outputs.earlier_frames(source))
+        is_begun = False
         with ExitStack() as stack, self._reported(source.given), noting(source.given):
-            slowed = slowed_by(file, fps) if file and fps else 1  # The copy plays as its source.
-            start = self.tracking.get("start", 0) * slowed
+            draw_frame = None
             for frame, poses in self._cleaned(source) if outputs.clean else self._tracked(source):
                 self._add_rows(source, poses)
                 self._write_frame_files(source, poses)
                 stale.difference_update(outputs.for_frame(source, poses.frame))
                 is_begun = True
-                if drawn and frame:
-                    copy = open_video(drawn, file, outputs.overwrite, start, None if file else fps)
-                    write = write or stack.enter_context(self._on_its_own(drawn, copy))
-                    write(draw(frame.pixels, poses, **outputs.style), frame.time * slowed)
+                if is_redrawn or self._write_repetitions:
+                    clip.add(poses)
+                if drawn and frame and not is_redrawn:
+                    draw_frame = draw_frame or stack.enter_context(self._drawing(source, drawn))
+                    draw_frame(frame, poses)
                 if self._has_no_output_left():
                     break
         for path in stale if is_begun else []:  # They would pass for this run's.
             with self._reported(path):
                 path.unlink(missing_ok=True)
+        if clip:
+            self._finish(source, Tracks(clip), drawn if is_redrawn else None)
+
+    @contextmanager
+    def _drawing(self, source: Source, path: Path) -> Iterator[Callable[[Frame, Poses], None]]:
+        # Photos don't wait for the video libraries.
+        from keras_paf.media.video_reader import slowed_by
+        from keras_paf.video import open_video
+
+        outputs, file = self.outputs, Path(str(source.given)) if source.kind == "video" else None
+        fps, style = self.tracking.get("fps"), {"show": outputs.show or "heatmaps", **outputs.style}
+        slowed = slowed_by(file, fps) if file and fps else 1  # The copy plays as its source.
+        start = self.tracking.get("start", 0) * slowed
+        copy = open_video(path, file, outputs.overwrite, start, None if file else fps)
+        with self._on_its_own(path, copy) as write:
+            yield lambda frame, poses: write(
+                draw(frame.pixels, poses, **style), frame.time * slowed
+            )
+
+    def _finish(self, source: Source, tracks: Tracks, drawn: Path | None) -> None:
+        from keras_paf.video import redraw
+
+        outputs = self.outputs
+        repetitions = tracks.repetitions() if self._write_repetitions or outputs.show else []
+        if self._write_repetitions:
+            self._write_repetitions(repetitions, str(source.given))
+            for line in counted_lines(repetitions):
+                say(f"{source.given}: {line}")
+        if drawn:
+            with self._reported(drawn):
+                redraw(
+                    tracks,
+                    source.photos or str(source.given),
+                    drawn,
+                    show=outputs.show,
+                    repetitions=repetitions,
+                    overwrite=outputs.overwrite,
+                    progress=True,
+                    **outputs.style,
+                )
 
     def _has_no_output_left(self) -> bool:
         tables = set(map(str, self.outputs.tables.values()))
@@ -128,10 +175,6 @@ class Job:
                 return
 
     def _cleaned(self, source: Source) -> Iterator[tuple[Frame | None, Poses]]:
-        """Cleaning needs the whole clip, so a drawn copy reads the video a second time."""
-        from keras_paf.media.sources import frames_of
-        from keras_paf.results.tracks import Tracks
-
         def as_far_as_it_goes() -> Iterator[Poses]:
             with self._reported(source.given):
                 yield from (poses for _, poses in self._tracked(source, smooth=False))
@@ -140,10 +183,8 @@ class Job:
         if (first := next(tracked, None)) is None:
             return
         tracks = Tracks(itertools.chain([first], tracked))
-        tracks = tracks.clean(smooth=self.tracking.get("smooth", True))
-        timing = {name: self.tracking[name] for name in self.tracking.keys() & {"fps", "start"}}
-        frames = frames_of(source.frames, **timing) if self.outputs.draw else itertools.repeat(None)
-        yield from ((frame, poses) for poses, frame in zip(tracks, frames, strict=False))
+        for poses in tracks.clean(smooth=self.tracking.get("smooth", True)):
+            yield None, poses
 
     def _write_frame_files(self, source: Source, poses: Poses) -> None:
         openpose, controlnet = self.outputs.for_frame(source, poses.frame)

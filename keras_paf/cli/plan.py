@@ -32,6 +32,16 @@ class Source:
     name: str  # Below the folder that holds all the inputs.
     photos: tuple[Path, ...] = ()  # A clip's. `given` is then their folder.
 
+    @classmethod
+    def of_clip(cls, path: Path) -> Source:
+        """A video, or a folder of photos."""
+        name = _absolute(path).name
+        if path.is_dir():
+            return cls(path, name, name, tuple(images.find(path)))
+        if kind_of(path) == "photo":
+            raise InputError(f"{path}: it is a photo, not a video")
+        return cls(path, path.stem, name)
+
     @cached_property
     def kind(self) -> str:
         if self.photos:
@@ -105,8 +115,10 @@ class Outputs:
         if self.clean and self.draw and any(source.kind == "camera" for source in sources):
             raise InputError("--clean can't draw on a camera's frames; record them first")
         require_count(line_width=self.style.get("line_width"))
-        if self.show and (not self.draw or any(source.is_video for source in sources)):
-            raise InputError("--show needs --draw, and is for photos only")
+        if self.show and not self.draw:
+            raise InputError("--show needs --draw")
+        if self.show not in (None, "angles") and any(source.is_video for source in sources):
+            raise InputError(f"--show {self.show} is for photos only")
         if len(sources) > 1 or not self._draws_one_file(sources[0]):
             suffixes.require_folder_name(self.draw, "a folder, or for one input a file of its kind")
         for folder in (self.openpose, self.controlnet):

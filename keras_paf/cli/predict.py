@@ -5,11 +5,14 @@ from pathlib import Path
 
 from keras_paf.cli.arguments import (
     PREDICTOR,
+    STYLE,
     TRACKING,
     Commands,
+    add_clean,
     add_command,
     add_overwrite,
     add_predictor,
+    add_style,
     add_tracking,
     flag_of,
     given,
@@ -25,6 +28,7 @@ FILES = {
     "mot": "MOTChallenge text, for one video",
     "deeplabcut": "DeepLabCut's CSV of predictions, for one video",
     "angles": "a CSV row of joint angles for each person",
+    "repetitions": "a CSV row for each repetition, of the angle that cycles most clearly",
     "coco": "photos' people as COCO labels, marked as model-labelled",
 }
 FOLDERS = {
@@ -43,14 +47,13 @@ def register(commands: Commands) -> None:
         for name, text in outputs.items():
             parser.add_argument(f"--{name}", type=Path, metavar=kind, help=text)
     parser.add_argument(
-        "--show", choices=["heatmaps", "pafs"], help="draw these maps on photos too"
+        "--show",
+        choices=["angles", "heatmaps", "pafs"],
+        help="also draw the angles and a video's count of repetitions, or a photo's maps",
     )
-    parser.add_argument("--line-width", type=int, help="of the drawn limbs, in pixels")
-    parser.add_argument("--min-joint-score", type=float, help="draw only joints this sure")
+    add_style(parser)
     parser.add_argument("--binary-scores", action="store_true", help="in --openpose, for ComfyUI")
-    add_tracking(parser).add_argument(
-        "--clean", action="store_true", help="repair swaps, spikes and gaps, and smooth without lag"
-    )
+    add_clean(add_tracking(parser))
     add_overwrite(parser)
     add_predictor(parser)
 
@@ -88,15 +91,16 @@ def predict(args: argparse.Namespace) -> int:
     outputs = Outputs(
         given(args, *FILES),
         **given(args, *FOLDERS, "show", "overwrite", "binary_scores", "clean"),
-        style=given(args, "line_width", "min_joint_score"),
+        style=given(args, *STYLE),
     )
     sources, tracking = (
         find_sources(args.inputs, outputs, args.fps is not None),
         given(args, *TRACKING),
     )
-    if (tracking or args.clean) and not any(source.is_video for source in sources):
+    for_video = [*tracking, *(name for name in ("clean", "repetitions") if getattr(args, name))]
+    if for_video and not any(source.is_video for source in sources):
         raise InputError(
-            f"{flag_of(min(tracking, default='clean'))} is for video, and the inputs are photos; "
+            f"{flag_of(min(for_video))} is for video, and the inputs are photos; "
             "add --fps to take them as a clip"
         )
     outputs.check(sources, also_read=model_files(args))

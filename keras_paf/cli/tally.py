@@ -1,8 +1,14 @@
-"""The line with which `keras-paf predict` ends."""
+"""The lines with which `keras-paf predict` ends."""
+
+from collections import Counter
+from collections.abc import Sequence
 
 from keras_paf.core.coco_person import has_limb_joints
 from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import Skeleton
+from keras_paf.results import Repetition
+
+MOST_LINES = 10
 
 
 class Tally:
@@ -35,6 +41,18 @@ class Tally:
                 found = f"{len(self._identities)} identities, at most {found} at once,"
             parts.append(f"{found} in {_counted(self._frames, 'frame', 'frames')}")
         return f"Found {', and '.join(parts)}."
+
+
+def counted_lines(repetitions: Sequence[Repetition]) -> list[str]:
+    """Whose angle was counted, and how far."""
+    counts = Counter((one.id, one.name) for one in repetitions)
+    lines = [
+        f"identity {identity} did {_counted(count, 'repetition', 'repetitions')}, by {name}"
+        for (identity, name), count in counts.most_common(MOST_LINES)
+    ]
+    if len(counts) > MOST_LINES:
+        lines.append(f"{len(counts) - MOST_LINES} more are in the file")
+    return lines or ["there are no repetitions"]
 
 
 def _counted(count: int, one: str, several: str) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keras_paf.core.body import DOWN, Body, has_limb, turn
+from keras_paf.core.body import DOWN, Body, has_limb, mean_of_known, turn
 from keras_paf.core.coco_person import SIDES
 from keras_paf.core.errors import InputError
 
@@ -13,18 +13,18 @@ LOWEST = -120  # Angles run from here to 240, so that an arm overhead does not w
 
 
 class Hinge(NamedTuple):
-    """Flexion turns `moving` from `fixed`, and is 0 where they stand at `straight` degrees."""
+    """Flexion turns the limb `moving` away from the limb `fixed`."""
 
     fixed: str
     moving: str
     sign: int = 1  # 1 if it takes a hanging limb forwards.
-    straight: int = 0
+    is_square: bool = False  # At 0 degrees it points forwards, rather than straight on.
 
 
 HINGES = {
     "knee": Hinge("thigh", "shin", sign=-1),
     "hip": Hinge("flank", "thigh"),
-    "ankle": Hinge("shin", "foot", straight=90),
+    "ankle": Hinge("shin", "foot", is_square=True),
     "shoulder": Hinge("flank", "upper_arm"),
     "elbow": Hinge("upper_arm", "forearm"),
 }
@@ -52,20 +52,23 @@ def require_flexion_names(joints: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
-def directions(body: Body, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """(people,) twice: the limb that the angle is measured from, and the one that moves."""
+def flexion_of(body: Body, name: str, facing: np.ndarray) -> np.ndarray:
+    """(people,), in degrees. NaN where a joint is missing or the facing is unknown."""
+    sign = -1 if name == "trunk" else HINGES[name.partition("_")[2]].sign
+    return (sign * facing * turn(*directions(body, name, facing)) - LOWEST) % 360 + LOWEST
+
+
+def directions(body: Body, name: str, facing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(people,) twice: where the moving limb would point at 0 degrees, and where it does."""
     if name == "trunk":
         return -DOWN * np.abs(body.trunk), -body.trunk
     side, _, part = name.partition("_")
+    hinge = HINGES[part]
     fixed, moving = (
-        body.trunk if limb == "flank" else body.limbs(limb)[SIDES.index(side)]
-        for limb in HINGES[part][:2]
+        body.trunk if limb == "flank" else body.limbs(limb)[SIDES.index(side)] for limb in hinge[:2]
     )
-    return fixed, moving
+    return fixed * facing / DOWN if hinge.is_square else fixed, moving
 
 
-def flexion_of(body: Body, name: str, facing: np.ndarray) -> np.ndarray:
-    """(people,), in degrees. NaN where a joint is missing or the facing is unknown."""
-    sign, straight = (-1, 0) if name == "trunk" else HINGES[name.partition("_")[2]][2:]
-    angle = sign * facing * turn(*directions(body, name)) - straight
-    return (angle - LOWEST) % 360 + LOWEST
+def vertex_of(body: Body, name: str) -> np.ndarray:
+    return mean_of_known(body.pair("hip")) if name == "trunk" else body.joint(name)

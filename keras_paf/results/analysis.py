@@ -1,6 +1,5 @@
 """Tracks as a pandas table and as a Matplotlib plot, which are an extra."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from keras_paf.core.errors import import_extra
 from keras_paf.core.flexion import flexion_names
 from keras_paf.core.poses import FILLED_SCORE
 from keras_paf.results import angles
-from keras_paf.results.repetitions import Repetition
+from keras_paf.results.repetitions import Repetition, numbered
 from keras_paf.results.sightings import Sightings
 
 MOST_PLOTTED = 5  # Individuals, by how long they are seen.
@@ -73,12 +72,10 @@ def plot(
 
 def mark(axes: Any, repetitions: Sequence[Repetition]) -> None:
     """Shade each, and number it above the plot, with the range of its angle."""
-    counts = Counter[int]()
-    for one in repetitions:
-        counts[one.id] += 1
-        shade = 0.12 if counts[one.id] % 2 else 0.05
+    for number, one in numbered(repetitions):
+        shade = 0.12 if number % 2 else 0.05
         axes.axvspan(one.start, one.end, color="grey", alpha=shade, linewidth=0)
         if len(repetitions) <= MOST_LABELLED:
-            label = f"{counts[one.id]}\n{round(one.least)}° to {round(one.most)}°"
+            label = f"{number}\n{round(one.least)}° to {round(one.most)}°"
             place = {"transform": axes.get_xaxis_transform(), "ha": "center", "va": "bottom"}
             axes.text(one.turn, 1.01, label, size=8, **place)

@@ -44,7 +44,8 @@ def require_known(names: Iterable[str], known: Collection[str]) -> None:
     for name in names:
         if not isinstance(name, str) or name not in known:
             raise InputError(
-                f"there is no angle {name!r}; they are {', '.join(known)}. Give your own as triples="
+                f"there is no angle {name!r}; they are {', '.join(known)}. Give your own "
+                "as triples="
             )
 
 

@@ -1,7 +1,7 @@
 """The cycles of one curve of degrees against time.
 
-The curve is cut at its turning points into swings, each of which goes one way. A cycle is two swings
-in a row: there and back. Whatever depends on the curve's size or its noise is measured from it.
+The curve is cut at its turning points into swings, each of which goes one way. A cycle is two
+swings in a row: there and back. The thresholds follow from the curve's own size and noise.
 """
 
 import math
@@ -11,9 +11,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 # The least swing, in degrees and in standard deviations of the noise.
-LEAST_IN_RHYTHM = 10, 5
-LEAST_ALONE = 20, 12
-RHYTHM = 0.2  # In a rhythm, most cycles last within this share of the one before.
+LEAST_IN_A_SET = 10, 5
+LEAST_ALONE = 25, 10
+# Cycles are a set if they keep time, or if there is little else in the curve.
+RHYTHM = 0.2  # Most last within this share of the one before.
+LITTLE = 0.33  # Of the usual swing.
+
+# A cycle that keeps no rhythm must look like a limb's. These two are shares of a swing.
+MOST_STEP, MOST_SETBACK = 0.45, 0.3
+QUICKEST = 0.3  # Seconds under way, there and back.
 
 LEAST_OF_RANGE = 0.25  # Of the whole curve's.
 LEAST_OF_NEIGHBOURS = 0.45  # Any less is a wobble, such as the knee's when the heel lands.
@@ -42,59 +48,69 @@ class _Swings(NamedTuple):
     leaves: np.ndarray  # The time of its last frame before it is under way.
     arrives: np.ndarray  # And of its first frame after.
     frames: np.ndarray  # How many it has under way.
-    travel: np.ndarray  # Degrees, both ways.
+    step: np.ndarray  # The largest from one frame to the next, as a share of its size.
+    setback: np.ndarray  # The farthest that it goes the wrong way, as a share of its size.
     gap: np.ndarray  # The longest step in time, while it is under way or at its ends.
+
+    def take(self, rows: slice | np.ndarray) -> _Swings:
+        return _Swings(*(one[rows] for one in self))
 
 
 def find_cycles(
     times: np.ndarray, values: np.ndarray, min_range: float | None = None
 ) -> tuple[Cycles, Cycles] | None:
     """Those that rise and come back, and those that fall and come back. `values` has no NaN."""
-    if len(times) < 5 or np.ptp(values) < (min_range or LEAST_IN_RHYTHM[0]):
+    if len(times) < 5 or np.ptp(values) < (min_range or LEAST_IN_A_SET[0]):
         return None
     period = float(np.median(np.diff(times)))
     window = 5 if period < 1 / 20 else 3
     curve, noise = _running_median(values, window), _noise(values)
-    in_rhythm, alone = (
+    in_a_set, alone = (
         min_range or max(degrees, deviations * noise)
-        for degrees, deviations in (LEAST_IN_RHYTHM, LEAST_ALONE)
+        for degrees, deviations in (LEAST_IN_A_SET, LEAST_ALONE)
     )
     if min_range:
         turns = _turning_points(curve, min_range)
     else:
         whole = np.ptp(np.percentile(curve, [2, 98]))
-        turns = _turning_points(curve, max(in_rhythm, LEAST_OF_RANGE * whole))
+        turns = _turning_points(curve, max(in_a_set, LEAST_OF_RANGE * whole))
         turns = _without_wobbles(turns, curve)
     if len(turns) < 3:
         return None
 
     swings = _swings(times, curve, turns)
-    there, back = (_Swings(*(one[part] for one in swings)) for part in (np.s_[:-1], np.s_[1:]))
-    up, down = np.abs(there.size), np.abs(back.size)
-    # A joint that jumps between two places has no frames on the way.
-    is_cycle = (there.frames * back.frames > 0) & (there.frames + back.frames >= window - 1)
-    longest_gap = np.maximum(there.gap, back.gap) - period
-    is_cycle &= longest_gap <= LONGEST_GAP_SHARE * (back.arrives - there.leaves)
-    is_cycle[0] &= up[0] >= LEAST_AT_ENDS * down[0]
-    is_cycle[-1] &= down[-1] >= LEAST_AT_ENDS * up[-1]
-    if not _has_rhythm(times[turns]):
-        is_cycle &= np.minimum(up, down) >= alone
-
+    there, back = swings.take(np.s_[:-1]), swings.take(np.s_[1:])
+    is_cycle = _are_cycles(there, back, period, window)
+    size = np.minimum(np.abs(there.size), np.abs(back.size))
     moving = there.arrives - there.leaves + back.arrives - back.leaves
-    smoothness = (up + down) / (there.travel + back.travel)
-    clarity = smoothness**2 * np.sqrt(np.minimum(up, down) * moving)
+    step, setback = np.maximum(there.step, back.step), np.maximum(there.setback, back.setback)
+    if not _keep_time(times[turns]):
+        is_cycle &= (size >= alone) | _stand_out(turns, curve)
+        is_smooth = (step <= MOST_STEP) & (setback <= MOST_SETBACK) & (moving >= QUICKEST)
+        if 3 * (is_cycle & is_smooth).sum() < 2 * is_cycle.sum():  # Else the rest are mere slips.
+            is_cycle &= is_smooth
+    clarity = np.sqrt(size * moving) * (1 - step).clip(0.1) * (1 - setback).clip(0.1)
     peaks = _running_median(values, 3)  # The wider median would cut a fast turn short.
 
     def going(way: int) -> Cycles:
         own = np.flatnonzero(is_cycle & (way * there.size > 0))
-        start, end = _bounds(
-            _Swings(*(one[own] for one in there)), _Swings(*(one[own] for one in back))
-        )
+        start, end = _bounds(there.take(own), back.take(own))
         start, end = start.clip(times[0]), end.clip(max=times[-1])
         least, most = _extremes(peaks, np.searchsorted(times, start), np.searchsorted(times, end))
         return Cycles(start, times[turns[own + 1]], end, least, most, clarity[own])
 
     return going(1), going(-1)
+
+
+def _are_cycles(there: _Swings, back: _Swings, period: float, window: int) -> np.ndarray:
+    """Which pairs of swings were seen whole."""
+    # A joint that jumps between two places has no frames on the way.
+    is_cycle = (there.frames * back.frames > 0) & (there.frames + back.frames >= window - 1)
+    longest_gap = np.maximum(there.gap, back.gap) - period
+    is_cycle &= longest_gap <= LONGEST_GAP_SHARE * (back.arrives - there.leaves)
+    is_cycle[0] &= abs(there.size[0]) >= LEAST_AT_ENDS * abs(back.size[0])
+    is_cycle[-1] &= abs(back.size[-1]) >= LEAST_AT_ENDS * abs(there.size[-1])
+    return is_cycle
 
 
 def _running_median(values: np.ndarray, window: int) -> np.ndarray:
@@ -142,12 +158,8 @@ def _without_wobbles(turns: np.ndarray, curve: np.ndarray) -> np.ndarray:
         is_wobble &= ~(around[:, 1] <= sizes) & ~(around[:, 3] < sizes)
         if not is_wobble.any():
             break
-        dropped = np.r_[is_wobble, False] | np.r_[False, is_wobble]
-        dropped[1], dropped[-2] = (
-            (dropped[1] and not is_wobble[0]),
-            (dropped[-2] and not is_wobble[-1]),
-        )
-        turns = turns[~dropped]
+        # A wobble takes both its turns with it, but at an end only the outer one.
+        turns = turns[~(np.r_[is_wobble[:-1], False, False] | np.r_[False, False, is_wobble[1:]])]
     return turns
 
 
@@ -160,17 +172,27 @@ def _swings(times: np.ndarray, curve: np.ndarray, turns: np.ndarray) -> _Swings:
     is_early = frames < arrives.repeat(lengths)
     leaves = np.maximum.reduceat(frames * (is_early & (progress <= MARGIN)), firsts)
     is_moving = is_early & (frames >= leaves.repeat(lengths))
+    rising = progress.clip(0, 1) + np.arange(len(size)).repeat(lengths)  # Through every swing.
     return _Swings(
         size,
         times[leaves],
         times[arrives],
         arrives - leaves - 1,
-        np.add.reduceat(np.abs(curve[frames + 1] - curve[frames]), firsts),
+        np.maximum.reduceat(np.abs(curve[frames + 1] - curve[frames]), firsts) / np.abs(size),
+        np.maximum.reduceat(np.maximum.accumulate(rising) - rising, firsts),
         np.maximum.reduceat((times[frames + 1] - times[frames]) * is_moving, firsts),
     )
 
 
-def _has_rhythm(turn_times: np.ndarray) -> bool:
+def _stand_out(turns: np.ndarray, curve: np.ndarray) -> bool:
+    """Jitter has swings of every size, and so has many more of them under a lower threshold."""
+    if len(turns) < 7:
+        return False
+    usual = float(np.median(np.abs(np.diff(curve[turns]))))
+    return len(_turning_points(curve, LITTLE * usual)) <= 1.2 * len(turns)
+
+
+def _keep_time(turn_times: np.ndarray) -> bool:
     periods = turn_times[2:] - turn_times[:-2]
     changes = np.abs(np.log(periods[2:] / periods[:-2]))
     return len(changes) >= 4 and bool(np.percentile(changes, 70) < RHYTHM)

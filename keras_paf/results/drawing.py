@@ -15,8 +15,8 @@ from keras_paf.core.poses import Pose, Poses, as_poses
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.media import images
 from keras_paf.media.images import ImageLike
-
-type Colour = tuple[int, ...]
+from keras_paf.results.angle_drawing import draw_angles
+from keras_paf.results.captions import Colour
 
 SHIFT = 4  # OpenCV takes fixed-point coordinates with this many bits of fraction.
 GOLDEN_TURN = 0.381966  # Steps of this around the hues keep any run of identities apart.
@@ -41,7 +41,7 @@ def draw(
         image: A path, a file's bytes, a PIL image, or a uint8 RGB array (height, width, 3).
         poses: The people, or one person, in that photo's pixels.
         maps: From `Predictor.maps`, to lay under the people.
-        show: Which of the maps: "heatmaps" or "pafs".
+        show: Which of the maps: "heatmaps" or "pafs". Or "angles", to write them at the joints.
         colour: One RGB colour for all. By default each limb has its own, or in a video each
             identity, with its left side light and its right side dark.
         line_width: In pixels. By default it suits the picture and each person's size.
@@ -53,10 +53,14 @@ def draw(
     Raises:
         InputError: The photo can't be read, or `show` is unknown.
     """
+    if show not in (shows := BRANCHES if maps else (*BRANCHES, "angles")):
+        raise InputError(f"show must be {' or '.join(map(repr, shows))}, not {show!r}")
     pixels = images.read(image).pixels
     picture = pixels.copy() if maps is None else draw_maps(pixels, maps, show)
     if poses is not None:
         draw_on(picture, as_poses(poses), colour, line_width, min_joint_score)
+        if show == "angles":
+            draw_angles(picture, as_poses(poses), min_joint_score=min_joint_score)
     return picture
 
 
@@ -80,7 +84,7 @@ def draw_on(
         points = (pose.keypoints[:, :2].clip(-1e6, 1e6) * 2**SHIFT).round().astype(int).tolist()
         for a, b, turn, side in limbs:
             if found[a] and found[b]:
-                own = hue(turn) if pose.id is None else hue(pose.id * GOLDEN_TURN, *SHADES[side])
+                own = hue(turn) if pose.id is None else identity_colour(pose.id, side)
                 thickness = min(widths[a], widths[b])
                 cv2.line(
                     picture, points[a], points[b], colour or own, thickness, cv2.LINE_AA, SHIFT
@@ -90,7 +94,7 @@ def draw_on(
             cv2.circle(picture, points[joint], radius, (255, 255, 255), -1, cv2.LINE_AA, SHIFT)
         if pose.id is not None and found.any():
             corner = int(box[0]), max(int(box[1]) - 3 * width, 14)
-            scale, ink = 0.3 + 0.12 * width, colour or hue(pose.id * GOLDEN_TURN)
+            scale, ink = 0.3 + 0.12 * width, colour or identity_colour(pose.id)
             cv2.putText(picture, str(pose.id), corner, cv2.FONT_HERSHEY_SIMPLEX, scale, ink, 2)
 
 
@@ -109,8 +113,6 @@ def _drawn_limbs(skeleton: Skeleton) -> list[tuple[int, int, float, str | None]]
 
 def draw_maps(pixels: np.ndarray, maps: Maps, kind: str) -> np.ndarray:
     """Maps over a dimmed photo. Hue is the joint for heatmaps, and the direction for fields."""
-    if kind not in BRANCHES:
-        raise InputError(f"show must be 'heatmaps' or 'pafs', not {kind!r}")
     if kind == "heatmaps":
         heatmaps = maps.heatmaps[..., : len(maps.description.skeleton)]
         strength, turn = heatmaps.max(2), heatmaps.argmax(2) / heatmaps.shape[2]
@@ -123,6 +125,10 @@ def draw_maps(pixels: np.ndarray, maps: Maps, kind: str) -> np.ndarray:
     to_photo, image_size = maps.cells_to_photo()[:2], pixels.shape[1::-1]
     glow = cv2.warpAffine(cells, to_photo, image_size, borderMode=cv2.BORDER_REPLICATE)
     return cv2.addWeighted(pixels, 0.4, glow, 1, 0)
+
+
+def identity_colour(identity: int, side: str | None = None) -> Colour:
+    return hue(identity * GOLDEN_TURN, *SHADES[side])
 
 
 def hue(turn: float, saturation: float = 1, value: float = 1) -> Colour:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from keras_paf import skeletons
-from keras_paf.core.errors import InputError, error_context
+from keras_paf.core.errors import MALFORMED, InputError, abbreviate, error_context
 from keras_paf.core.files import PathLike, read_json
 from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import Skeleton, checked_names
@@ -35,6 +36,21 @@ def read_poses(path: PathLike, video: str | None, skeleton: Skeleton | None) -> 
         yield from_dict(entry, skeleton)
     if first is None:
         raise InputError(f"it holds no frames of {video or 'a video'}")
+
+
+def nearest_video(path: PathLike, video: Path) -> tuple[str, bool]:
+    """Which of the file's videos is meant, and whether it has that name. A sole one may not."""
+    with error_context(path, *MALFORMED):
+        entries = (entry for entry in _entries(Path(path)) if entry.get("frame") is not None)
+        names = sorted({entry.get("file", "") for entry in entries})
+        # Either may have been moved, so paths are compared from their ends.
+        wanted, *given = (PureWindowsPath(one).parts[::-1] for one in (video.absolute(), *names))
+        shared = [len(os.path.commonprefix([wanted, one])) for one in given]
+        if not names:
+            raise InputError("it holds no frames of a video")
+        if shared.count(max(shared)) > 1:
+            raise InputError(f"it is unclear which of {abbreviate(names)} is {video}")
+        return names[shared.index(max(shared))], max(shared) > 0
 
 
 def _entries(path: Path) -> Iterator[dict[str, Any]]:

@@ -2,7 +2,8 @@
 
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ from keras_paf.results.cycles import Cycles, find_cycles
 from keras_paf.results.sightings import Sightings
 
 LONGEST_GAP = 1.0  # Seconds.
-# Several joints cycle in most exercises, and people describe it by the knee or the elbow.
-PREFERENCE = {"hip": 0.8, "shoulder": 0.7, "ankle": 0.7, "trunk": 0.7}
+# Several joints cycle in most exercises, and people go by the legs first.
+PREFERENCE = {"hip": 0.8, "elbow": 0.6, "shoulder": 0.55, "ankle": 0.5, "trunk": 0.5}
 
 
 class Repetition(NamedTuple):
@@ -86,6 +87,14 @@ def count_repetitions(
         for run in runs
         for repetition in _described(identity, one, run)
     ]
+
+
+def numbered(repetitions: Iterable[Repetition]) -> Iterator[tuple[int, Repetition]]:
+    """From 1, for each identity."""
+    counts = Counter[int]()
+    for one in repetitions:
+        counts[one.id] += 1
+        yield counts[one.id], one
 
 
 def _runs(

@@ -70,10 +70,13 @@ class Recording:
     def __len__(self) -> int:
         return len(self.frames)
 
+    def goes_on_to(self, poses: Poses) -> bool:
+        return poses.time is not None and (not self.times or poses.time > self.times[-1])
+
     def add(self, poses: Poses) -> None:
         if poses.ids is None or poses.segments is None or poses.time is None:
             raise InputError("these poses have no identities or times; pass them through a Tracker")
-        if self.times and not poses.time > self.times[-1]:
+        if not self.goes_on_to(poses):
             raise InputError(
                 f"time must go forward, and {poses.time} is not after {self.times[-1]}"
             )
@@ -96,7 +99,9 @@ class Recording:
         return Sightings(
             self.skeleton,
             np.asarray(self.keypoints).reshape(-1, len(self.skeleton), 3),
-            *map(np.asarray, (self.scores, self.ids, self.segments)),
+            np.asarray(self.scores),
+            np.asarray(self.ids),
+            np.asarray(self.segments),
             frames,
             np.asarray(self.times)[frames],
         )

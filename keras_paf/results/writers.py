@@ -2,22 +2,20 @@
 
 import csv
 import json
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
-
-import numpy as np
 
 from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import InputError
 from keras_paf.core.files import PathLike
 from keras_paf.core.overwriting import require_replaceable
-from keras_paf.core.poses import FILLED_SCORE, Poses
+from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.core.suffixes import require_file_name
-from keras_paf.results import angles, coco_labels, deeplabcut, formats
-from keras_paf.results.formats import as_text
+from keras_paf.results import coco_labels, deeplabcut, formats
+from keras_paf.results.angle_tables import angles_table, repetitions_table
+from keras_paf.results.repetitions import Repetition
 
 type Write = Callable[[Poses, str], object]
 
@@ -42,15 +40,36 @@ def open_table(
     """
     if kind not in TABLES:
         raise InputError(f"kind is one of {', '.join(TABLES)}, not {kind!r}")
+    with open_text(path, kind, overwrite) as file, TABLES[kind](file, skeleton) as write:
+        yield write
+
+
+@contextmanager
+def open_repetitions(
+    path: PathLike, overwrite: bool = False
+) -> Iterator[Callable[[Iterable[Repetition], str], None]]:
+    """Write a CSV file of repetitions, which appears when the `with` block ends.
+
+    Yields:
+        `write(repetitions, file_name)`, to call for each clip.
+
+    Raises:
+        InputError: As for `open_table`.
+    """
+    with open_text(path, "csv", overwrite) as file, repetitions_table(file) as write:
+        yield write
+
+
+@contextmanager
+def open_text(path: PathLike, kind: str, overwrite: bool) -> Iterator[TextIO]:
     check_table(path, kind, overwrite)
     # Excel needs the mark to read UTF-8.
     encoding = "utf-8-sig" if kind in ("csv", "angles") else "utf-8"
     with (
         atomic(path) as scratch,
         scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
-        TABLES[kind](file, skeleton) as write,
     ):
-        yield write
+        yield file
 
 
 def check_table(path: PathLike, kind: str, overwrite: bool) -> None:
@@ -91,29 +110,12 @@ def _mot(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
     yield lambda poses, name: table.writerows(formats.mot_rows(poses))
 
 
-@contextmanager
-def _angles(file: TextIO, skeleton: Skeleton) -> Iterator[Write]:
-    table, triples = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC), angles.resolve(skeleton)
-    names = (formats.as_text(f"{name}_angle") for name in triples)
-    table.writerow(["file", "frame", "time", "id", *names, "filled", "segment"])
-    joints = np.array(list(triples.values()), int).reshape(-1, 3)
-
-    def write(poses: Poses, name: str) -> None:
-        measured = angles.measure(poses.keypoints, joints)
-        for pose, row in zip(poses, formats.rounded(measured), strict=True):
-            cells = ("" if math.isnan(angle) else angle for angle in row)
-            marks = int(FILLED_SCORE in pose.keypoints[joints, 2]), pose.segment
-            table.writerow([as_text(name), poses.frame, poses.time, pose.id, *cells, *marks])
-
-    yield write
-
-
 TABLES = {
     "json": _json,
     "jsonl": _json_lines,
     "csv": _csv,
     "mot": _mot,
-    "angles": _angles,
+    "angles": angles_table,
     "deeplabcut": deeplabcut.table,
     "coco": coco_labels.table,
 }

@@ -1,0 +1,45 @@
+"""Text on a plate, which can be read over any picture."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from keras_paf.core.errors import printable
+
+type Colour = tuple[int, ...]
+
+FONT, WEIGHT = cv2.FontFace("sans"), 600
+PADDING, HEIGHT = 0.4, 1.45  # In sizes of the text.
+OPACITY = 0.85
+
+
+class Style(NamedTuple):
+    ink: Colour
+    plate: Colour
+
+
+DARK, LIGHT = Style((255, 255, 255), (20, 22, 28)), Style((20, 22, 28), (245, 245, 240))
+
+
+def text_size(picture: np.ndarray) -> int:
+    """In pixels, to be read when the picture fills a screen."""
+    return max(round(max(picture.shape[:2]) / 48), 11)
+
+
+def plate_size(text: str, size: int) -> tuple[int, int]:
+    width = cv2.getTextSize((0, 0), printable(text), (0, 0), FONT, size, WEIGHT)[2]
+    return width + 2 * round(PADDING * size), round(HEIGHT * size)
+
+
+def caption(
+    picture: np.ndarray, text: str, left: int, top: int, size: int, style: Style = DARK
+) -> tuple[int, int]:
+    """Write in place, and return the plate's right and bottom."""
+    width, height = plate_size(text, size)
+    right, bottom = left + width, top + height
+    plate = picture[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
+    plate[:] = (1 - OPACITY) * plate + OPACITY * np.array(style.plate)
+    origin = left + round(PADDING * size), top + round(1.08 * size)
+    cv2.putText(picture, printable(text), origin, style.ink, FONT, size, WEIGHT)
+    return right, bottom
