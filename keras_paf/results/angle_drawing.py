@@ -18,7 +18,15 @@ from keras_paf.core.flexion import directions, flexion_names, flexion_of, vertex
 from keras_paf.core.poses import Poses, diagonals
 from keras_paf.core.skeleton import Skeleton
 from keras_paf.results import angles
-from keras_paf.results.captions import DARK, LIGHT, Colour, caption, plate_size, text_size
+from keras_paf.results.captions import (
+    DARK,
+    LEAST_SIZE,
+    LIGHT,
+    Colour,
+    caption,
+    plate_size,
+    text_size,
+)
 
 ARC_COLOUR = (255, 214, 10)
 LEAST_BODY = 5  # In sizes of the text. Numbers would hide anyone smaller.
@@ -33,6 +41,7 @@ class Count(NamedTuple):
     name: str
     done: int
     colour: Colour
+    is_among_others: bool
 
 
 class _Mark(NamedTuple):
@@ -56,9 +65,10 @@ def draw_angles(
     """In place. `facing` is each person's as judged over a clip, and `counts` are by identity."""
     body, counts = Body(poses.keypoints, poses.skeleton.names), counts or {}
     facing = facing_of(body) if facing is None else facing
-    full_size, taken, kinds = text_size(picture), list[tuple[int, ...]](), set[bool]()
+    full_size, kinds = text_size(picture), set[bool]()
+    taken = [_draw_counts(picture, counts, full_size)]
     for person, (pose, extent) in enumerate(zip(poses, diagonals(poses.boxes), strict=True)):
-        size = max(min(full_size, round(extent / 14)), 11)
+        size = max(min(full_size, round(extent / 14)), LEAST_SIZE)
         if extent < LEAST_BODY * size:
             continue
         counted = counts[pose.id].name if pose.id is not None and pose.id in counts else ""
@@ -66,11 +76,10 @@ def draw_angles(
         for mark in _marks(keypoints, poses.skeleton, facing[person], counted):
             if _draw_mark(picture, mark, size, taken):
                 kinds.add(mark.is_flexion)
-    _draw_counts(picture, counts, full_size)
-    size = max(round(0.8 * full_size), 11)
+    size = max(round(0.8 * full_size), LEAST_SIZE)
     left, top = size // 2, len(picture) - 2 * size
     for text, style in (KEY[kind] for kind in sorted(kinds, reverse=True)):
-        left = caption(picture, text, left, top, size, style)[0] + size // 2
+        left = caption(picture, [text], left, top, size, style)[0] + size // 2
 
 
 def _marks(
@@ -122,7 +131,7 @@ def _draw_mark(picture: np.ndarray, mark: _Mark, size: int, taken: list[tuple[in
     points = np.column_stack([arc.real, arc.imag]).clip(-1e6, 1e6) * 16
     thickness = max(round(size / 10), 1)
     cv2.polylines(picture, [points.astype(np.int32)], False, ARC_COLOUR, thickness, cv2.LINE_AA, 4)
-    caption(picture, text, left, top, size, KEY[mark.is_flexion][1])
+    caption(picture, [text], left, top, size, KEY[mark.is_flexion][1])
     return True
 
 
@@ -130,12 +139,14 @@ def _overlap(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
     return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
 
 
-def _draw_counts(picture: np.ndarray, counts: Mapping[int, Count], size: int) -> None:
-    top = margin = size // 2
+def _draw_counts(picture: np.ndarray, counts: Mapping[int, Count], size: int) -> tuple[int, ...]:
+    """Returns the box that they take."""
+    margin, widest, bottom = size // 2, 0, 0
     for identity, count in list(counts.items())[:MOST_COUNTS]:
-        style = DARK._replace(ink=count.colour)
-        right, bottom = caption(picture, str(count.done), margin, top, 2 * size, style)
-        name = count.name.replace("_", " ")
-        _, middle = caption(picture, "repetition" + "s" * (count.done != 1), right, top, size)
-        caption(picture, f"{name}, no. {identity}", right, middle, size)
-        top = bottom + margin
+        top, style = bottom + margin, DARK._replace(ink=count.colour)
+        left, _ = caption(picture, [str(count.done)], margin, top, 2 * size, style)
+        name = count.name.replace("_", " ") + (f" (ID {identity})" if count.is_among_others else "")
+        lines = "repetition" if count.done == 1 else "repetitions", name
+        right, bottom = caption(picture, lines, left, top, size)
+        widest = max(widest, right)
+    return 0, 0, widest, bottom

@@ -1,5 +1,6 @@
 """Text on a plate, which can be read over any picture."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -10,8 +11,9 @@ from keras_paf.core.errors import printable
 type Colour = tuple[int, ...]
 
 FONT, WEIGHT = cv2.FontFace("sans"), 600
-PADDING, HEIGHT = 0.4, 1.45  # In sizes of the text.
+PADDING, HEIGHT = 0.4, 1.5  # In sizes of the text.
 OPACITY = 0.85
+LEAST_SIZE = 11  # Pixels.
 
 
 class Style(NamedTuple):
@@ -24,7 +26,7 @@ DARK, LIGHT = Style((255, 255, 255), (20, 22, 28)), Style((20, 22, 28), (245, 24
 
 def text_size(picture: np.ndarray) -> int:
     """In pixels, to be read when the picture fills a screen."""
-    return max(round(max(picture.shape[:2]) / 48), 11)
+    return max(round(max(picture.shape[0] / 48, picture.shape[1] / 64)), LEAST_SIZE)
 
 
 def plate_size(text: str, size: int) -> tuple[int, int]:
@@ -33,13 +35,14 @@ def plate_size(text: str, size: int) -> tuple[int, int]:
 
 
 def caption(
-    picture: np.ndarray, text: str, left: int, top: int, size: int, style: Style = DARK
+    picture: np.ndarray, lines: Sequence[str], left: int, top: int, size: int, style: Style = DARK
 ) -> tuple[int, int]:
     """Write in place, and return the plate's right and bottom."""
-    width, height = plate_size(text, size)
-    right, bottom = left + width, top + height
+    widths, heights = zip(*(plate_size(line, size) for line in lines), strict=True)
+    right, bottom = left + max(widths), top + sum(heights)
     plate = picture[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
     plate[:] = (1 - OPACITY) * plate + OPACITY * np.array(style.plate)
-    origin = left + round(PADDING * size), top + round(1.08 * size)
-    cv2.putText(picture, printable(text), origin, style.ink, FONT, size, WEIGHT)
+    for row, line in enumerate(lines):
+        origin = left + round(PADDING * size), top + row * heights[0] + round(1.1 * size)
+        cv2.putText(picture, printable(line), origin, style.ink, FONT, size, WEIGHT)
     return right, bottom

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -43,14 +42,18 @@ def nearest_video(path: PathLike, video: Path) -> tuple[str, bool]:
     with error_context(path, *MALFORMED):
         entries = (entry for entry in _entries(Path(path)) if entry.get("frame") is not None)
         names = sorted({entry.get("file", "") for entry in entries})
-        # Either may have been moved, so paths are compared from their ends.
-        wanted, *given = (PureWindowsPath(one).parts[::-1] for one in (video.absolute(), *names))
-        shared = [len(os.path.commonprefix([wanted, one])) for one in given]
+        shared = [_shared_ending(name, str(video.absolute())) for name in names]
         if not names:
             raise InputError("it holds no frames of a video")
         if shared.count(max(shared)) > 1:
             raise InputError(f"it is unclear which of {abbreviate(names)} is {video}")
         return names[shared.index(max(shared))], max(shared) > 0
+
+
+def _shared_ending(first: str, second: str) -> int:
+    """How many parts two paths end with, since either may have been moved."""
+    parts = zip(*(reversed(PureWindowsPath(one).parts) for one in (first, second)), strict=False)
+    return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], parts)))
 
 
 def _entries(path: Path) -> Iterator[dict[str, Any]]:

@@ -18,6 +18,7 @@ from keras_paf.results.sightings import Sightings
 LONGEST_GAP = 1.0  # Seconds.
 # Several joints cycle in most exercises, and people go by the legs first.
 PREFERENCE = {"hip": 0.8, "elbow": 0.6, "shoulder": 0.55, "ankle": 0.5, "trunk": 0.5}
+NEAR_SIDE = 0.15  # The side that is towards the camera gains this share, and the other loses it.
 
 
 class Repetition(NamedTuple):
@@ -44,8 +45,7 @@ class Repetition(NamedTuple):
 class _Run(NamedTuple):
     """One angle of one individual, within a segment and with no long gap."""
 
-    times: np.ndarray
-    is_signed: np.ndarray
+    rows: np.ndarray  # Of the sightings.
     cycles: Cycles
 
 
@@ -63,7 +63,7 @@ def count_repetitions(
     known = dict.fromkeys([*signed, *plain])
     angles.require_known([] if name is None else [name], known)
 
-    best: dict[int, tuple[float, str, list[_Run]]] = {}
+    best: dict[int, tuple[float, list[Iterator[Repetition]]]] = {}
     unknown = np.full(len(seen.ids), np.nan)
     for one in [name] if name else own or known:
         flexion = seen.flexion(one) if one in signed else unknown
@@ -76,17 +76,21 @@ def count_repetitions(
                 Note,
                 stacklevel=3,
             )
-        for identity, runs in _runs(seen, bend, np.isfinite(flexion), min_range):
-            clarity = sum(run.cycles.clarity.sum() for run in runs)
-            clarity *= PREFERENCE.get(one.rpartition("_")[2], 1)
+        for identity, runs in _runs(seen, bend, min_range):
+            clarity = sum(run.cycles.clarity.sum() * _preference(one, seen, run) for run in runs)
             if clarity > best.get(identity, [0])[0]:
-                best[identity] = clarity, one, runs
-    return [
-        repetition
-        for identity, (_, one, runs) in sorted(best.items())
-        for run in runs
-        for repetition in _described(identity, one, run)
-    ]
+                found = [
+                    _described(
+                        identity,
+                        one,
+                        seen.times[run.rows],
+                        np.isfinite(flexion[run.rows]),
+                        run.cycles,
+                    )
+                    for run in runs
+                ]
+                best[identity] = clarity, found
+    return [one for _, (_, found) in sorted(best.items()) for run in found for one in run]
 
 
 def numbered(repetitions: Iterable[Repetition]) -> Iterator[tuple[int, Repetition]]:
@@ -98,7 +102,7 @@ def numbered(repetitions: Iterable[Repetition]) -> Iterator[tuple[int, Repetitio
 
 
 def _runs(
-    seen: Sightings, bend: np.ndarray, is_signed: np.ndarray, min_range: float | None
+    seen: Sightings, bend: np.ndarray, min_range: float | None
 ) -> Iterator[tuple[int, list[_Run]]]:
     """For each identity, those that have cycles."""
     order, begins = seen.by_individual
@@ -109,12 +113,18 @@ def _runs(
     for identity, own in itertools.groupby(spans, lambda span: int(seen.ids[span[0]])):
         bending, straightening = list[_Run](), list[_Run]()
         for span in own:
-            if found := find_cycles(times := seen.times[span], bend[span], min_range):
-                bending.append(_Run(times, is_signed[span], found[0]))
-                straightening.append(_Run(times, is_signed[span], found[1]))
+            if found := find_cycles(seen.times[span], bend[span], min_range):
+                bending.append(_Run(span, found[0]))
+                straightening.append(_Run(span, found[1]))
         # A squat bends and comes back, and a stand from a chair straightens and comes back.
         # Taken the wrong way round, either has one whole cycle fewer.
         yield identity, max(bending, straightening, key=_count)
+
+
+def _preference(name: str, seen: Sightings, run: _Run) -> float:
+    side, _, part = name.partition("_")
+    nearness = {"left": -1, "right": 1}.get(side, 0) * np.nan_to_num(seen.facing[run.rows]).mean()
+    return PREFERENCE.get(part or name, 1) * (1 + NEAR_SIDE * nearness)
 
 
 def _count(runs: list[_Run]) -> int:
@@ -126,10 +136,12 @@ def _bend(name: str, plain: np.ndarray) -> np.ndarray:
     return plain if name in ("left_shoulder", "right_shoulder") else 180 - plain
 
 
-def _described(identity: int, name: str, run: _Run) -> Iterator[Repetition]:
-    start, turn, end, *bends, _ = run.cycles
-    first, last = np.searchsorted(run.times, [start, end])
-    totals = np.r_[0, np.cumsum(run.is_signed)]
+def _described(
+    identity: int, name: str, times: np.ndarray, has_flexion: np.ndarray, cycles: Cycles
+) -> Iterator[Repetition]:
+    start, turn, end, *bends, _ = cycles
+    first, last = np.searchsorted(times, [start, end])
+    totals = np.r_[0, np.cumsum(has_flexion)]
     is_signed = 2 * (totals[last] - totals[first]) > last - first
     ranges = np.where(is_signed, bends, np.sort(_bend(name, np.clip(bends, 0, 180)), axis=0))
     for row, signed in zip(

@@ -109,6 +109,7 @@ class _Counter:
             self._counted[one.id].append(one)
         ids, times = tracks.sightings.ids.tolist(), tracks.sightings.times.tolist()
         last, first = (dict(zip(ids[::way], times[::way], strict=True)) for way in (1, -1))
+        self._are_several = len(tracks.ids) > 1
         self._ids = np.array(sorted(self._counted.keys() & first.keys()), int)
         self._first, self._last = (np.array([one[i] for i in self._ids]) for one in (first, last))
 
@@ -117,5 +118,7 @@ class _Counter:
         for identity in self._ids[(self._first <= time) & (time <= self._last)].tolist():
             own = self._counted[identity]
             done = bisect.bisect_right(own, time, key=lambda one: one.end)
-            counts[identity] = Count(own[0].name, done, identity_colour(identity, "left"))
+            counts[identity] = Count(
+                own[0].name, done, identity_colour(identity, "left"), self._are_several
+            )
         return counts
