@@ -1,27 +1,44 @@
-"""From a clip to a plot of one person's knee angles, and a video with them drawn on it.
+"""From a clip to a figure, a table and a video of one person's knee, with its repetitions counted.
 
-    python examples/knee_angles.py walk.mp4 out/
+    python examples/knee_angles.py squats.mp4 out/
 
-The plot needs the analysis extra. Film from the side: the angles are those in the picture.
+The figure needs the analysis extra. Film from the side: the angles are those in the picture.
 """
 
 import sys
 from pathlib import Path
 
+import numpy as np
+
 import keras_paf
-from keras_paf.video import open_video, read_frames
+from keras_paf.results import open_repetitions
+from keras_paf.video import redraw
 
 
 def main(clip, out):
-    out.mkdir(parents=True, exist_ok=True)
-    plot, video = out / "knees.png", out / "drawn.mp4"
-    if plot.exists():
-        sys.exit(f"{plot} already exists")
+    figure, table, video = out / "knee.png", out / "repetitions.csv", out / "drawn.mp4"
+    for path in (figure, table):
+        if path.exists():
+            sys.exit(f"{path} already exists")
     tracks = keras_paf.Tracks(keras_paf.track(clip, follow="largest", smooth=False)).clean()
-    tracks.plot("left_knee", "right_knee").figure.savefig(plot)
-    with open_video(video, clip) as write:
-        for poses, frame in zip(tracks, read_frames(clip), strict=True):
-            write(keras_paf.draw(frame.pixels, poses), frame.time)
+
+    # The far leg is mostly hidden, so take the side that the network is surer of.
+    scores = dict(
+        zip(tracks.skeleton.names, np.nansum(tracks.keypoints[..., 2], (0, 1)), strict=True)
+    )
+    side = max(("left", "right"), key=lambda side: scores[f"{side}_knee"] + scores[f"{side}_ankle"])
+    knee = f"{side}_knee"
+    if np.isnan(tracks.flexion()[knee]).all():
+        sys.exit(f"{clip}: nobody's knee is seen from the side")
+    repetitions = tracks.repetitions(knee)
+
+    with open_repetitions(table) as write:
+        write(repetitions, Path(clip).name)
+    axes = tracks.plot(knee, flexion=True, repetitions=repetitions)
+    axes.get_legend().remove()
+    axes.figure.suptitle(f"{side.title()} knee. Repetitions: {len(repetitions)}")
+    axes.figure.savefig(figure, dpi=200)
+    redraw(tracks, clip, video, show="angles", repetitions=repetitions)
 
 
 if __name__ == "__main__":

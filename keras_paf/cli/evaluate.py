@@ -1,6 +1,7 @@
 """`keras-paf evaluate`."""
 
 import argparse
+from numbers import Real
 from typing import Any
 
 from keras_paf.cli.arguments import (
@@ -23,12 +24,16 @@ from keras_paf.core.files import write_json
 from keras_paf.core.overwriting import protect_inputs, require_replaceable
 from keras_paf.core.suffixes import require_file_name
 
+FIRST = ("labelled", "found", "mean_error_px", "median_error_px", "rms_error_px")
+CELL = 10  # Characters.
+
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "evaluate", evaluate)
     parser.add_argument("labels", help="a label file or folder, or MOTChallenge .txt for a video")
     parser.add_argument("images", help="the folder of the photos, or the video")
-    parser.add_argument("--json", metavar="FILE", help="write the scores, from 0 to 1")
+    parser.add_argument("--json", metavar="FILE", help="write the scores, from 0 to 1 or in pixels")
+    parser.add_argument("--csv", metavar="FILE", help="write a row of errors for each photo")
     parser.add_argument("--results", metavar="FILE", help="write the predictions as COCO results")
     parser.add_argument("--worst", metavar="DIR", help="draw the worst photos with their truth")
     parser.add_argument(
@@ -47,7 +52,7 @@ def evaluate(args: argparse.Namespace) -> None:
     from keras_paf import labels, metrics
 
     for_photos, for_tracks = (
-        given(args, "skeleton", "split", "labelled_on", "results", "worst", "true_boxes"),
+        given(args, "skeleton", "split", "labelled_on", "results", "csv", "worst", "true_boxes"),
         given(args, "overlap", *TRACKING),
     )
     is_tracks, options = args.labels.lower().endswith(".txt"), given(args, *PREDICTOR)
@@ -70,8 +75,8 @@ def evaluate(args: argparse.Namespace) -> None:
             usual_split="val",
             **given(args, "skeleton", "split", "labelled_on"),
         )
-        protect_inputs([*inputs, *truth.inputs], [args.json, args.results])
-        options |= given(args, "model", "results", "worst", "true_boxes", "overwrite")
+        protect_inputs([*inputs, *truth.inputs], [args.json, args.results, args.csv])
+        options |= given(args, "model", "results", "csv", "worst", "true_boxes", "overwrite")
         scores = metrics.evaluate(truth, progress=True, **options)
     if args.json:
         write_json(args.json, scores, indent=2)
@@ -79,21 +84,31 @@ def evaluate(args: argparse.Namespace) -> None:
 
 
 def _print_scores(scores: dict[str, Any]) -> None:
-    for name, value in scores.items():
-        if isinstance(value, int | float):
-            say(f"{name:<18}{_cell(value)}")
-    if joints := scores.get("joints"):
-        rows = list(joints.values())
-        columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
-        width = max(18, *map(len, joints))
+    unsupported = scores.get("unsupported", [])
+
+    def shown(rows: list[dict[str, Any]]) -> list[str]:
+        """What any of the rows has a figure for, with the pixels first."""
+        names = (name for name in rows[0] if name not in unsupported)
+        known = (name for name in names if any(isinstance(row[name], Real) for row in rows))
+        return sorted(known, key=lambda name: FIRST.index(name) if name in FIRST else len(FIRST))
+
+    for name in shown([scores]):
+        say(f"{name:<18}{_cell(name, scores[name])}")
+    if joints := {name: row for name, row in scores.get("joints", {}).items() if row["labelled"]}:
+        columns, width = shown(list(joints.values())), max(18, *map(len, joints))
         say()
-        say(" " * width + "".join(f"{name:>9}" for name in columns))
+        say(" " * width + "".join(f"{name.replace('_error', ''):>{CELL}}" for name in columns))
         for joint, row in joints.items():
-            say(f"{joint:<{width}}" + "".join(_cell(row[name]) for name in columns))
-    for note in scores.get("notes", []):
+            say(f"{joint:<{width}}" + "".join(_cell(name, row[name]) for name in columns))
+    if notes := scores.get("notes"):
         say()
-        say(note)
+        for note in notes:
+            say(note)
+    if unsupported:
+        say("Scores that rest on such a guess are left out here, and --json has them.")
 
 
-def _cell(value: float | None) -> str:
-    return f"{value:>9.1%}" if isinstance(value, float) else f"{'-' if value is None else value:>9}"
+def _cell(name: str, value: float | None) -> str:
+    if isinstance(value, float):
+        return f"{value:>{CELL}{'.1f' if name.endswith('_px') else '.1%'}}"
+    return f"{'-' if value is None else value:>{CELL}}"

@@ -77,7 +77,11 @@ def frames(args: argparse.Namespace) -> None:
 
     predictor = None if args.model is None else Predictor(args.model or None)
     paths = pick_frames(
-        args.video, args.folder, predictor=predictor, **given(args, "count", "overwrite")
+        args.video,
+        args.folder,
+        predictor=predictor,
+        explain=lambda path, reason: say(f"{path.name}: {reason}"),
+        **given(args, "count", "overwrite"),
     )
     say(f"Wrote {len(paths)} frames to {args.folder}.")
 

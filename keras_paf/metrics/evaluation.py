@@ -7,27 +7,25 @@ from typing import Any, Unpack
 import numpy as np
 from tqdm import tqdm
 
+from keras_paf.core.coco_person import has_limb_joints
 from keras_paf.core.errors import InputError, abbreviate, require_flag
 from keras_paf.core.files import PathLike, write_json
 from keras_paf.core.joint_names import joint_sources
-from keras_paf.core.overwriting import SIGNATURE, protect_inputs, require_replaceable
+from keras_paf.core.overwriting import protect_inputs, require_replaceable
 from keras_paf.core.poses import Poses
 from keras_paf.core.skeleton import DEFAULT_SIGMA, Skeleton
-from keras_paf.core.suffixes import require_file_name, require_folder_name
+from keras_paf.core.suffixes import require_file_name
 from keras_paf.core.threads import map_on_cores
 from keras_paf.inference.model_files import Model
 from keras_paf.inference.predictor import PredictOptions, Predictor, as_predictor
 from keras_paf.labels import LabelledPhoto, Labels, load
 from keras_paf.labels.views import View
-from keras_paf.media import images as image_files
+from keras_paf.metrics.coco import NAMES as COCO_NAMES
 from keras_paf.metrics.coco import coco_results, coco_scores
 from keras_paf.metrics.keypoints import keypoint_scores
-from keras_paf.metrics.matching import match
-from keras_paf.results.drawing import draw, draw_on
-
-WORST_PHOTOS = 20
-WORST_SIGNATURE = f"{SIGNATURE} worst"
-TRUTH_COLOUR, PREDICTION_COLOUR = (0, 255, 0), (255, 0, 255)
+from keras_paf.metrics.pixels import errors_by_photo, photo_rows, pixel_scores
+from keras_paf.metrics.worst import draw_worst, earlier_worst
+from keras_paf.results.writers import write_rows
 
 
 def evaluate(
@@ -40,6 +38,7 @@ def evaluate(
     labelled_on: View | None = None,
     true_boxes: bool = False,
     results: PathLike | None = None,
+    csv: PathLike | None = None,
     worst: PathLike | None = None,
     overwrite: bool = False,
     progress: bool = False,
@@ -53,8 +52,9 @@ def evaluate(
         model: As for `Predictor`, or a `Predictor`.
         true_boxes: Score the second pass alone, on the box of each labelled individual.
         results: A file for the predictions, as COCO results JSON.
+        csv: A file for a table, with a row of errors for each photo.
         worst: A folder for the photos with the most error: truth in green, prediction in magenta.
-        overwrite: Replace `results` if it exists, and pictures that `worst` did not draw.
+        overwrite: Replace `results` and `csv` if they exist, and any picture in `worst`'s way.
         progress: Show a progress bar on a terminal.
         **options: Those of `Predictor`.
 
@@ -81,10 +81,11 @@ def evaluate(
     lacking = [name for name, (a, _) in zip(labels.skeleton.names, sources, strict=True) if a < 0]
     if len(lacking) == len(labels.skeleton):
         raise InputError(f"the model has none of the labels' joints: {abbreviate(lacking)}")
-    protect_inputs(labels.inputs, [results])
-    require_file_name(results, ".json")
-    require_replaceable(results, overwrite)
-    earlier_worst = _earlier_worst(labels, Path(worst), overwrite) if worst else []
+    protect_inputs(labels.inputs, [results, csv])
+    for path, suffix in ((results, ".json"), (csv, ".csv")):
+        require_file_name(path, suffix)
+        require_replaceable(path, overwrite)
+    earlier = earlier_worst(labels, Path(worst), overwrite) if worst else []
     if results and len({photo.id for photo in labels.photos}) < len(labels.photos):
         raise InputError(f"{results}: photos of different label files share ids; score one file")
 
@@ -106,9 +107,12 @@ def evaluate(
         )
     if results:
         write_json(results, coco_results(labels, predictions))
+    by_photo = errors_by_photo(labels, predictions) if csv or worst else []
+    if csv:
+        write_rows(csv, photo_rows(labels, by_photo), overwrite)
     if worst:
-        drawn = _draw_worst(labels, predictions, Path(worst), overwrite)
-        for path in set(earlier_worst) - set(drawn):
+        drawn = draw_worst(labels, predictions, by_photo, Path(worst), overwrite)
+        for path in set(earlier) - set(drawn):
             path.unlink(missing_ok=True)
     return scores
 
@@ -121,7 +125,8 @@ def score(labels: Labels, predictions: Sequence[Poses]) -> dict[str, Any]:
         predictions: `Poses` for each of its photos, in order.
 
     Returns:
-        Every score from 0 to 1 by name, a table under "joints", and "notes" on how to read them.
+        Every score by name: from 0 to 1, or in pixels if it ends with _px. "joints" has a table,
+        "notes" says how to read them, and "unsupported" names those that rest on a guess.
 
     Raises:
         InputError: There is not one prediction for each photo.
@@ -130,50 +135,20 @@ def score(labels: Labels, predictions: Sequence[Poses]) -> dict[str, Any]:
         raise InputError(
             f"there are {len(predictions)} predictions for {len(labels.photos)} photos"
         )
-    notes = list(labels.notes)
-    if labels.skeleton.sigmas is None:
+    skeleton, notes, unsupported = labels.skeleton, list(labels.notes), list[str]()
+    found = [poses.to_skeleton(skeleton) for poses in predictions]
+    scores = {**coco_scores(labels, found), **keypoint_scores(labels, found)}
+    if skeleton.sigmas is None:
         notes.append(f"AP and AR rest on a default OKS sigma of {DEFAULT_SIGMA} for every joint.")
-    scores = {**coco_scores(labels, predictions), **keypoint_scores(labels, predictions)}
+        unsupported += COCO_NAMES
     boxed = (np.isfinite(one.head_size) for photo in labels.photos for one in photo.individuals)
     if scores["PCKh"] is not None and not any(boxed):
         notes.append("PCKh and MPII_mAP rest on head sizes estimated from the head's two joints.")
-    return {**scores, "photos": len(labels.photos), "notes": notes}
+        if not has_limb_joints(skeleton.names):  # The estimate is of a human head.
+            unsupported += ["PCKh", "PCKh_AUC", "MPII_mAP", "MPII_AP"]
 
-
-def _earlier_worst(labels: Labels, folder: Path, overwrite: bool) -> list[Path]:
-    """An earlier ranking's pictures, which would be taken for this one's. Others must not clash."""
-    require_folder_name(folder)
-    stems, earlier = {photo.path.stem for photo in labels.photos}, []
-    for path in folder.glob("[0-9][0-9]_*.jpg"):
-        if image_files.is_signed(path, WORST_SIGNATURE):
-            earlier.append(path)
-        elif path.stem[3:] in stems:
-            require_replaceable(path, overwrite)
-    protect_inputs(labels.inputs, earlier)
-    return earlier
-
-
-def _draw_worst(
-    labels: Labels, predictions: list[Poses], folder: Path, overwrite: bool
-) -> list[Path]:
-    def error(number: int) -> float:
-        """The OKS that is missing, and the scores of any people beyond those labelled."""
-        photo, poses = labels.photos[number], predictions[number]
-        _, oks = match(photo.labelled, poses)
-        return float((1 - oks).sum() + poses.scores[len(photo.individuals) :].sum())
-
-    ranked = sorted(range(len(predictions)), key=error, reverse=True)[:WORST_PHOTOS]
-    paths = [
-        folder / f"{rank:02}_{labels.photos[number].path.stem}.jpg"
-        for rank, number in enumerate(ranked, 1)
-    ]
-    protect_inputs((photo.path for photo in labels.photos), paths)
-    for number, path in zip(ranked, paths, strict=True):
-        photo = labels.photos[number]
-        truth = photo.keypoints(len(labels.skeleton))
-        picture = draw(
-            photo.path, Poses(truth, np.ones(len(truth)), labels.skeleton), colour=TRUTH_COLOUR
-        )
-        draw_on(picture, predictions[number], PREDICTION_COLOUR)
-        image_files.write(path, picture, overwrite, WORST_SIGNATURE)
-    return paths
+    errors = np.concatenate([one.errors for one in errors_by_photo(labels, found)])
+    for row, own in zip(scores["joints"].values(), errors.T, strict=True):
+        row |= pixel_scores(own)
+    scores |= {"photos": len(labels.photos), "notes": notes}
+    return {**scores, **pixel_scores(errors), "unsupported": unsupported}

@@ -2,9 +2,9 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TextIO
+from typing import Any, TextIO
 
 from keras_paf.core.atomic import atomic
 from keras_paf.core.errors import InputError
@@ -40,7 +40,7 @@ def open_table(
     """
     if kind not in TABLES:
         raise InputError(f"kind is one of {', '.join(TABLES)}, not {kind!r}")
-    with open_text(path, kind, overwrite) as file, TABLES[kind](file, skeleton) as write:
+    with _open_text(path, kind, overwrite) as file, TABLES[kind](file, skeleton) as write:
         yield write
 
 
@@ -56,12 +56,25 @@ def open_repetitions(
     Raises:
         InputError: As for `open_table`.
     """
-    with open_text(path, "csv", overwrite) as file, repetitions_table(file) as write:
+    with _open_text(path, "csv", overwrite) as file, repetitions_table(file) as write:
         yield write
 
 
+def write_rows(path: PathLike, rows: Sequence[Mapping[str, Any]], overwrite: bool) -> None:
+    """A CSV file whose columns are the rows' keys."""
+
+    def cell(value: object) -> object:
+        if isinstance(value, float):
+            return formats.rounded(value)
+        return formats.as_text(value) if isinstance(value, str) else value
+
+    with _open_text(path, "csv", overwrite) as file:
+        table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        table.writerows(map(cell, row) for row in (rows[0], *(row.values() for row in rows)))
+
+
 @contextmanager
-def open_text(path: PathLike, kind: str, overwrite: bool) -> Iterator[TextIO]:
+def _open_text(path: PathLike, kind: str, overwrite: bool) -> Iterator[TextIO]:
     check_table(path, kind, overwrite)
     # Excel needs the mark to read UTF-8.
     encoding = "utf-8-sig" if kind in ("csv", "angles") else "utf-8"

@@ -1,6 +1,6 @@
 """Choosing the frames of a video that are most worth labelling."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -28,6 +28,7 @@ def pick_frames(
     count: int = 20,
     predictor: Predictor | None = None,
     overwrite: bool = False,
+    explain: Callable[[Path, str], object] | None = None,
 ) -> list[Path]:
     """Write varied frames of a video as PNG files, to be labelled.
 
@@ -37,6 +38,7 @@ def pick_frames(
         count: How many.
         predictor: Pick among the frames in which this model is least sure.
         overwrite: Replace files of those names that show something else.
+        explain: With `predictor`, it is called with each file and the reason why it was picked.
 
     Returns:
         The files, in order.
@@ -48,12 +50,16 @@ def pick_frames(
     require_count(count=count)
     require_folder_name(folder)
     thumbnails, damage = _thumbnails(video, max(CANDIDATES, DOUBTFUL_FACTOR * count))
-    numbers = list(thumbnails)
+    numbers, reasons = list(thumbnails), {}
     if predictor:
         found = list(predictor.stream(frame.pixels for frame in _frames(video, numbers)))
         usual = max(round(np.median(list(map(len, found)))), 1)
         by_sureness = np.argsort([_sureness(poses, usual) for poses in found], kind="stable")
-        numbers = [numbers[at] for at in by_sureness[: DOUBTFUL_FACTOR * count]]
+        doubtful = by_sureness[: DOUBTFUL_FACTOR * count]
+        reasons = dict(
+            zip((numbers[at] for at in doubtful), _reasons(found, doubtful, usual), strict=True)
+        )
+        numbers = list(reasons)
     chosen = [
         numbers[at] for at in _farthest_first(np.array([thumbnails[n] for n in numbers]), count)
     ]
@@ -70,6 +76,8 @@ def pick_frames(
             )
     for frame in _frames(video, chosen):
         images.write(paths[frame.number], frame.pixels, True, FRAME_SIGNATURE)
+        if explain and reasons:
+            explain(paths[frame.number], reasons[frame.number])
     if damage:
         raise InputError(f"{damage}. {len(paths)} of those were written to {folder}")
     return list(paths.values())
@@ -113,6 +121,22 @@ def _shows(path: Path, pixels: np.ndarray) -> bool:
 def _sureness(poses: Poses, usual: int) -> float:
     """The mean score of the joints, in which anyone missing from the usual number counts as 0."""
     return float(poses.keypoints[..., 2].mean(1).sum()) / max(len(poses), usual)
+
+
+def _reasons(found: Sequence[Poses], doubtful: np.ndarray, usual: int) -> Iterator[str]:
+    """How each doubtful frame compares with all of them."""
+    means = {at: poses.keypoints[..., 2].mean(0) for at, poses in enumerate(found) if len(poses)}
+    typical = np.median(list(means.values()), axis=0) if means else np.zeros(0)
+    for at in doubtful:
+        poses, parts = found[at], []
+        if len(poses) != usual:
+            parts.append(f"found {len(poses)}" + (f" (usually {usual})" if means else ""))
+        if len(poses):
+            joint = int((typical - means[at]).argmax())
+            name, own = poses.skeleton.names[joint], means[at]
+            parts.append(f"mean joint score {own.mean():.2f} (usually {typical.mean():.2f})")
+            parts.append(f"{name} {own[joint]:.2f} (usually {typical[joint]:.2f})")
+        yield ", ".join(parts)
 
 
 def _farthest_first(points: np.ndarray, count: int) -> list[int]:
