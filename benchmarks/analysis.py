@@ -1,4 +1,4 @@
-"""From a video to an analysis: identities and cleaning.
+"""From a video to an analysis: identities, cleaning and counting.
 
     python -m benchmarks.analysis
 
@@ -34,8 +34,13 @@ def clip():
 began = time.perf_counter()
 tracks = keras_paf.Tracks(clip())
 built = time.perf_counter()
-tracks.clean().angles()["left_knee"]
-open(sys.argv[1], "w").write(f"{built - began} {time.perf_counter() - built}")
+tracks = tracks.clean()
+cleaned = time.perf_counter()
+tracks.flexion()["left_knee"]
+signed = time.perf_counter()
+assert len(tracks.repetitions()) > 17_000
+times = np.diff([began, built, cleaned, signed, time.perf_counter()])
+open(sys.argv[1], "w").write(" ".join(map(str, times)))
 """
 
 
@@ -122,7 +127,18 @@ def gait_error():
     return figures
 
 
+def counts():
+    for name in ("squats.mp4", "roof.mp4"):
+        frames = [one.pixels for one in read_frames(DATA / "video" / name)]
+        for label, way in ((name, 1), (f"{name}, mirrored", -1)):
+            tracked = keras_paf.track((one[:, ::way] for one in frames), smooth=False)
+            print(f"\n{label}")
+            for one in Tracks(tracked).clean().repetitions():
+                print(f"  {one.id} {one.name} {one.measure}: {one.least:.0f} to {one.most:.0f}")
+
+
 def main():
+    counts()
     raw = list(keras_paf.track(CAMPUS, smooth=False))
     identities(raw)
     for clip in (
@@ -136,11 +152,9 @@ def main():
     show("A generated gait's angle error", gait_error(), "degrees")
     with tempfile.NamedTemporaryFile("r") as times:
         memory = peak_megabytes(AN_HOUR, times.name)
-        built, cleaned = map(float, times.read().split())
-    show(
-        "An hour of 5 people, 542 identities",
-        {"seconds to build": built, "seconds to clean": cleaned, "MB": memory},
-    )
+        steps = ("to build", "to clean", "for a flexion", "for the repetitions")
+        seconds = dict(zip(steps, map(float, times.read().split()), strict=True))
+    show(f"An hour of 5 people, 542 identities, in {memory:.0f} MB", seconds, "seconds")
 
 
 if __name__ == "__main__":

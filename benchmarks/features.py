@@ -23,6 +23,8 @@ COMMANDS = [
     "predict {clip} --follow largest --deeplabcut {out}/a.csv",
     "predict {clip} --clean --angles {out}/angles.csv",
     "predict {clip} --draw {out}/clip",
+    "predict {clip} --repetitions {out}/counts.csv --draw {out}/shown --show angles",
+    "draw {clip} {out}/a.jsonl --out {out}/again --show angles",
     "frames {clip} {out}/varied",
     "frames {clip} {out}/unsure --model",
 ]

@@ -16,11 +16,13 @@ from keras_paf.video import redraw
 
 
 def main(clip, out):
-    figure, table, video = out / "knee.png", out / "repetitions.csv", out / "drawn.mp4"
+    figure, table, video = out / "knees.png", out / "repetitions.csv", out / "drawn.mp4"
     for path in (figure, table):
         if path.exists():
             sys.exit(f"{path} already exists")
     tracks = keras_paf.Tracks(keras_paf.track(clip, follow="largest", smooth=False)).clean()
+    if not len(tracks.ids):
+        sys.exit(f"{clip}: nobody is in it")
 
     # The far leg is mostly hidden, so take the side that the network is surer of.
     scores = dict(
@@ -28,13 +30,12 @@ def main(clip, out):
     )
     side = max(("left", "right"), key=lambda side: scores[f"{side}_knee"] + scores[f"{side}_ankle"])
     knee = f"{side}_knee"
-    if np.isnan(tracks.flexion()[knee]).all():
-        sys.exit(f"{clip}: nobody's knee is seen from the side")
+    is_side_view = np.isfinite(tracks.flexion()[knee]).any()
     repetitions = tracks.repetitions(knee)
 
     with open_repetitions(table) as write:
         write(repetitions, Path(clip).name)
-    axes = tracks.plot(knee, flexion=True, repetitions=repetitions)
+    axes = tracks.plot(knee, flexion=is_side_view, repetitions=repetitions)
     axes.get_legend().remove()
     axes.figure.suptitle(f"{side.title()} knee. Repetitions: {len(repetitions)}")
     axes.figure.savefig(figure, dpi=200)

@@ -73,3 +73,43 @@ def as_poses(keypoints, rate=30, times=None):
         Poses([one], [0.8], COCO, (640, 480), [1], number, time)
         for number, (one, time) in enumerate(zip(keypoints, times, strict=True))
     ]
+
+
+def side_on(knee=0, hip=0, ankle=0, shoulder=0, elbow=0, trunk=0, skeleton=COCO):
+    """(frames, joints, 3) of someone who faces right, from flexions in degrees."""
+    knee, hip, ankle, shoulder, elbow, trunk = np.broadcast_arrays(
+        *np.atleast_1d(knee, hip, ankle, shoulder, elbow, trunk)
+    )
+
+    def limb(length, forwards):
+        return length * 1j * np.exp(-1j * np.radians(forwards - trunk))
+
+    body = {"hip": 320 + 240j + 0 * knee}
+    for name, parent, length, forwards in (
+        ("shoulder", "hip", 62, 180),
+        ("ear", "shoulder", 24, 180),
+        ("eye", "ear", 9, 110),
+        ("nose", "ear", 12, 90),
+        ("knee", "hip", 50, hip),
+        ("ankle", "knee", 48, hip - knee),
+        ("heel", "ankle", 8, hip - knee + ankle - 30),
+        ("big_toe", "heel", 26, hip - knee + ankle + 90),
+        ("elbow", "shoulder", 34, shoulder),
+        ("wrist", "elbow", 30, shoulder + elbow),
+    ):
+        body[name] = body[parent] + limb(length, forwards)
+    xy = np.stack([body[name.split("_", 1)[-1]] for name in skeleton.names], axis=1)
+    return np.dstack([xy.real, xy.imag, np.full(xy.shape, 0.8)])
+
+
+def mirrored(keypoints, skeleton=COCO):
+    return keypoints[:, skeleton.mirror_order] * [-1, 1, 1] + [640, 0, 0]
+
+
+def bends(sizes, seconds=2, rest=1, rate=30):
+    """An angle that goes from 0 to each size and back, with a rest before each and at the end."""
+    once, still = (
+        np.sin(np.pi * np.arange(seconds * rate) / (seconds * rate)) ** 2,
+        [0] * round(rest * rate),
+    )
+    return np.concatenate([np.r_[still, size * once] for size in sizes] + [still, [0]])

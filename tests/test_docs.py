@@ -1,6 +1,7 @@
 """The docs' python and bash blocks, run as typed, on small stand-ins for the reader's files."""
 
 import inspect
+import io
 import json
 import re
 import shlex
@@ -10,6 +11,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 
@@ -53,6 +55,10 @@ def readers_folder(tmp_path, monkeypatch, arrow_labels, photo):
     monkeypatch.setattr(keras_paf.models, "mobilenet_v2", tiny_network)
     monkeypatch.setattr(refining, "starting_refiner", lambda skeleton, _: small_refiner(skeleton))
     monkeypatch.setattr(keras_paf.models, "refiner", small_refiner)
+    small = keras.applications.MobileNetV3Small  # With no download.
+    monkeypatch.setattr(
+        keras.applications, "MobileNetV3Small", lambda **given: small(**given | {"weights": None})
+    )
     load = loading.open_network
     monkeypatch.setattr(
         loading,
@@ -87,6 +93,22 @@ def test_the_recipe_for_many_workers_runs_as_a_script(tmp_path, photo):
     write_clip(tmp_path / "b.mp4", [photo] * 3)
     printed = subprocess.check_output([sys.executable, "knees.py"], cwd=tmp_path, timeout=120)
     assert printed.strip() == b"[(2, 1), (3, 1)]"
+
+
+def test_the_http_server_answers_photos_and_garbage():
+    names, statuses = {}, []
+    exec(
+        re.search(r"```python\n(.*?)```", (ROOT / "docs/deploying.md").read_text(), re.DOTALL)[1],
+        names,
+    )
+
+    def post(body):
+        request = {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+        return json.loads(*names["app"](request, lambda status, _: statuses.append(status[:3])))
+
+    assert len(post(SOCCER.read_bytes())["people"]) == 3
+    assert "error" in post(b"words") and "error" in post(b"")
+    assert statuses == ["200", "400", "400"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -146,7 +146,8 @@ def test_the_webcam_example(example, photo, monkeypatch):
 
 def test_the_knee_angles_example(example, photo, tmp_path):
     example("knee_angles").main(write_clip(tmp_path / "a.mp4", [photo] * 3), tmp_path / "out")
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["drawn.mp4", "knees.png"]
+    written = sorted(path.name for path in (tmp_path / "out").iterdir())
+    assert written == ["drawn.mp4", "knees.png", "repetitions.csv"]
 
 
 @pytest.mark.parametrize(

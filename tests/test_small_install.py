@@ -34,6 +34,7 @@ def test_photos_video_and_the_bundled_export(tmp_path, photo):
     clip, exported = write_clip(tmp_path / "a.mp4", [photo] * 2), tmp_path / "a.onnx"
     assert run(f"export {exported}").endswith("\n0\n")
     flags = f"--model {exported} --draw {tmp_path}/out --angles {tmp_path}/a.csv"
+    flags += " --show angles"
     printed = run(f"predict {SOCCER} {clip} {flags}")
     assert printed == "Found 3 people in 1 photo, and 3 people in 2 frames.\n0\n"
 

@@ -14,7 +14,6 @@ from keras_paf.cli.arguments import (
     given,
 )
 from keras_paf.cli.terminal import complain, say
-from keras_paf.core.errors import InputError
 
 
 def register(commands: Commands) -> None:
@@ -35,17 +34,17 @@ def draw(args: argparse.Namespace) -> None:
     """Draw saved results on their video, with no network."""
     from keras_paf import skeletons
     from keras_paf.cli.plan import Outputs, Source
+    from keras_paf.media.sources import frames_of
     from keras_paf.results.reading import nearest_video
     from keras_paf.results.tracks import Tracks
     from keras_paf.video import redraw
 
     video = Path(args.video)
-    if not video.exists():
-        raise InputError(f"{video}: there is no such file")
     source = Source.of_clip(video)
     outputs = Outputs(draw=args.out, overwrite=args.overwrite, style=given(args, *STYLE))
     outputs.check([source], also_read=[args.results])
 
+    next(frames_of(video))  # A wrong video is named before a long file of results is read.
     name, is_same = nearest_video(args.results, video)
     if not is_same:
         complain(f"{args.results}: its video was called {name}; drawing on {video} all the same")

@@ -39,8 +39,10 @@ def facing_in_time(body: Body, times: np.ndarray, begins: np.ndarray) -> np.ndar
     clock = np.cumsum(np.where(begins, 2 * TURN_SECONDS, steps))
     steady = _running_mean(width, clock)
     # Turning round is free where someone shows their front or back, or is out of sight.
-    may_turn = begins | (steps > period + TURN_SECONDS / 2) | (width > 1.25 * WIDEST)
-    costs = np.where(may_turn | (steady > WIDEST), 0, max(TURN_SECONDS / 2 / period, 1))
+    is_free = begins | (steps > period + TURN_SECONDS / 2) | (steady > WIDEST)
+    is_wide = width > WIDEST  # For a frame or two, that may be a quick turn or a stray joint.
+    costs = np.select([is_free, is_wide], [0, 2], max(TURN_SECONDS / 2 / period, 2))
+    evidence[is_wide] = 0
     before = _carried(evidence, costs)
     after = _carried(evidence[::-1], np.roll(costs, -1)[::-1])[::-1]
     return _decided(before + after - evidence, steady)

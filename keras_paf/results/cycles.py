@@ -27,7 +27,7 @@ LEAST_AT_ENDS = 0.7  # Of its other swing, for a swing that the clip's start or 
 
 MARGIN = 0.1  # A swing is under way from this share of its size, and until 1 less this.
 BRIEF_REST = 0.8  # Seconds. After a shorter one, a cycle starts where the last one ended.
-LONGEST_GAP_SHARE = 1 / 3  # Of a cycle's time.
+LONGEST_GAP_SHARE = 1 / 4  # Of a cycle's time.
 
 
 class Cycles(NamedTuple):
@@ -38,7 +38,7 @@ class Cycles(NamedTuple):
     end: np.ndarray
     least: np.ndarray
     most: np.ndarray
-    clarity: np.ndarray  # Higher for a cycle that is large, slow and smooth.
+    clarity: np.ndarray  # Higher for a cycle that is large, slow, smooth, and like the others.
 
 
 class _Swings(NamedTuple):
@@ -50,7 +50,6 @@ class _Swings(NamedTuple):
     frames: np.ndarray  # How many it has under way.
     step: np.ndarray  # The largest from one frame to the next, as a share of its size.
     setback: np.ndarray  # The farthest that it goes the wrong way, as a share of its size.
-    gap: np.ndarray  # The longest step in time, while it is under way or at its ends.
 
     def take(self, rows: slice | np.ndarray) -> _Swings:
         return _Swings(*(one[rows] for one in self))
@@ -80,7 +79,7 @@ def find_cycles(
 
     swings = _swings(times, curve, turns)
     there, back = swings.take(np.s_[:-1]), swings.take(np.s_[1:])
-    is_cycle = _are_cycles(there, back, period, window)
+    is_cycle = _are_cycles(there, back, times, period, window)
     size = np.minimum(np.abs(there.size), np.abs(back.size))
     moving = there.arrives - there.leaves + back.arrives - back.leaves
     step, setback = np.maximum(there.step, back.step), np.maximum(there.setback, back.setback)
@@ -90,6 +89,9 @@ def find_cycles(
         if 3 * (is_cycle & is_smooth).sum() < 2 * is_cycle.sum():  # Else the rest are mere slips.
             is_cycle &= is_smooth
     clarity = np.sqrt(size * moving) * (1 - step).clip(0.1) * (1 - setback).clip(0.1)
+    if is_cycle.any():
+        clarity *= np.exp(-np.abs(np.log(moving / np.median(moving[is_cycle]))))
+    turn_times = _plateau_middles(times, curve, turns)
     peaks = _running_median(values, 3)  # The wider median would cut a fast turn short.
 
     def going(way: int) -> Cycles:
@@ -97,16 +99,19 @@ def find_cycles(
         start, end = _bounds(there.take(own), back.take(own))
         start, end = start.clip(times[0]), end.clip(max=times[-1])
         least, most = _extremes(peaks, np.searchsorted(times, start), np.searchsorted(times, end))
-        return Cycles(start, times[turns[own + 1]], end, least, most, clarity[own])
+        return Cycles(start, turn_times[own + 1], end, least, most, clarity[own])
 
     return going(1), going(-1)
 
 
-def _are_cycles(there: _Swings, back: _Swings, period: float, window: int) -> np.ndarray:
+def _are_cycles(
+    there: _Swings, back: _Swings, times: np.ndarray, period: float, window: int
+) -> np.ndarray:
     """Which pairs of swings were seen whole."""
     # A joint that jumps between two places has no frames on the way.
     is_cycle = (there.frames * back.frames > 0) & (there.frames + back.frames >= window - 1)
-    longest_gap = np.maximum(there.gap, back.gap) - period
+    first, last = np.searchsorted(times, [there.leaves, back.arrives])
+    longest_gap = _extremes(np.diff(times), first, last - 1)[1] - period
     is_cycle &= longest_gap <= LONGEST_GAP_SHARE * (back.arrives - there.leaves)
     is_cycle[0] &= abs(there.size[0]) >= LEAST_AT_ENDS * abs(back.size[0])
     is_cycle[-1] &= abs(back.size[-1]) >= LEAST_AT_ENDS * abs(there.size[-1])
@@ -171,7 +176,6 @@ def _swings(times: np.ndarray, curve: np.ndarray, turns: np.ndarray) -> _Swings:
     arrives = np.minimum.reduceat(near_end, firsts)
     is_early = frames < arrives.repeat(lengths)
     leaves = np.maximum.reduceat(frames * (is_early & (progress <= MARGIN)), firsts)
-    is_moving = is_early & (frames >= leaves.repeat(lengths))
     rising = progress.clip(0, 1) + np.arange(len(size)).repeat(lengths)  # Through every swing.
     return _Swings(
         size,
@@ -180,8 +184,13 @@ def _swings(times: np.ndarray, curve: np.ndarray, turns: np.ndarray) -> _Swings:
         arrives - leaves - 1,
         np.maximum.reduceat(np.abs(curve[frames + 1] - curve[frames]), firsts) / np.abs(size),
         np.maximum.reduceat(np.maximum.accumulate(rising) - rising, firsts),
-        np.maximum.reduceat((times[frames + 1] - times[frames]) * is_moving, firsts),
     )
+
+
+def _plateau_middles(times: np.ndarray, curve: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """A median flattens each turn, and `turns` has the first frame of that."""
+    plateaus = np.cumsum(np.diff(curve, prepend=np.nan) != 0)
+    return (times[turns] + times[np.searchsorted(plateaus, plateaus[turns], "right") - 1]) / 2
 
 
 def _stand_out(turns: np.ndarray, curve: np.ndarray) -> bool:

@@ -118,13 +118,19 @@ def _runs(
                 straightening.append(_Run(span, found[1]))
         # A squat bends and comes back, and a stand from a chair straightens and comes back.
         # Taken the wrong way round, either has one whole cycle fewer.
-        yield identity, max(bending, straightening, key=_count)
+        starts_bent = _first_turn(straightening) < _first_turn(bending)
+        is_reversed = starts_bent and _count(straightening) > _count(bending)
+        yield identity, straightening if is_reversed else bending
 
 
 def _preference(name: str, seen: Sightings, run: _Run) -> float:
     side, _, part = name.partition("_")
     nearness = {"left": -1, "right": 1}.get(side, 0) * np.nan_to_num(seen.facing[run.rows]).mean()
     return PREFERENCE.get(part or name, 1) * (1 + NEAR_SIDE * nearness)
+
+
+def _first_turn(runs: list[_Run]) -> float:
+    return min((run.cycles.turn.min(initial=np.inf) for run in runs), default=np.inf)
 
 
 def _count(runs: list[_Run]) -> int:

@@ -8,6 +8,7 @@ import keras_paf
 from keras_paf.cli import main
 from keras_paf.media import images
 from keras_paf.media.video_reader import read_frames
+from tests.gait import as_poses, bends, side_on
 from tests.helpers import write_clip
 
 
@@ -107,11 +108,26 @@ def test_a_cut_is_noted_in_one_line(stills, photo, capsys):
     assert note.startswith("keras-paf: day.1: there is a cut at frame 2")
 
 
-def test_the_labelling_loop():
+def test_the_count_is_written_said_and_drawn(monkeypatch, capsys):
+    tracked = as_poses(side_on(elbow=bends([120], seconds=1, rest=0, rate=9)), rate=9)
+    frames = read_frames("a.mp4")
+    pairs = zip(frames, (poses.replace(image_size=None) for poses in tracked), strict=True)
+    monkeypatch.setattr("keras_paf.video.track_frames", lambda *_: pairs, raising=False)
+    Path("a.mp4").rename("=a.mp4").copy("a.mp4")
+    assert main("predict =a.mp4 --repetitions r.csv --show angles --draw one.mp4".split()) == 0
+    assert "identity 1 did 1 repetition, by right_elbow" in capsys.readouterr().out
+    (row,) = csv.DictReader(Path("r.csv").read_text("utf-8-sig").splitlines())
+    assert (row["file"], row["name"], row["measure"]) == ("'=a.mp4", "right_elbow", "flexion")
+    assert float(row["most"]) == pytest.approx(120, abs=5)
+    assert len(list(read_frames("one.mp4"))) == 10
+
+
+def test_the_labelling_loop(capsys):
     assert main("frames a.mp4 frames --count 3".split()) == 0
     assert [path.name for path in images.find("frames")] == [f"a_00000{n}.png" for n in (0, 5, 9)]
     assert main("frames a.mp4 unsure --count 1 --model".split()) == 0
     assert [path.name for path in images.find("unsure")] == ["a_000005.png"]
+    assert "a_000005.png: found 0 (usually 3)\n" in capsys.readouterr().out
 
     assert main("predict frames --coco labels.json".split()) == 0
     labels = keras_paf.labels.load("labels.json", "frames")

@@ -48,13 +48,17 @@ def run(text):
             (f"predict a.jpg --{kind} out", "out")
             for kind in ("json", "jsonl", "csv", "angles", "coco")
         ),
-        *((f"predict clip.mp4 --{kind} out", "out") for kind in ("mot", "deeplabcut")),
+        *(
+            (f"predict clip.mp4 --{kind} out", "out")
+            for kind in ("mot", "deeplabcut", "repetitions")
+        ),
         ("predict clip.mp4 --openpose out", "out/clip_000000000003_keypoints.json"),
         ("predict a.jpg --draw out", "out/a.jpg"),
         ("predict a.jpg --openpose out", "out/a_keypoints.json"),
         ("predict clip.mp4 --controlnet out", "out/clip_000000000003_pose.png"),
         ("evaluate labels.json . --json out", "out"),
         ("evaluate labels.json . --results out", "out"),
+        ("evaluate labels.json . --csv out", "out"),
         ("evaluate labels.json . --worst out", "out/01_a.jpg"),
     ],
 )
@@ -143,6 +147,9 @@ def test_frames_are_picked_from_what_a_truncated_video_has(photo, capsys):
         "predict clip.mp4 --angles b.mot",
         "evaluate labels.json . --json b.csv",
         "evaluate labels.json . --results -",
+        "evaluate labels.json . --csv b.xlsx",
+        "predict clip.mp4 --repetitions b.json",
+        "draw clip.mp4 a.jsonl --out b.gif",
         "evaluate labels.json . --worst b.jpg",
         "frames clip.mp4 b.png",
         "records labels.json . b.tfrecord",

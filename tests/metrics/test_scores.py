@@ -2,14 +2,17 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import keras_paf
 from keras_paf import InputError, Poses, Skeleton, metrics, skeletons
+from keras_paf.cli import main
 from keras_paf.labels import LabelledPhoto, Labels
 from keras_paf.labels.types import Individual
+from keras_paf.media import images
 from tests.helpers import SHARED, needs_data, people_at
 
 BODY = Skeleton(["left_shoulder", "right_hip", "knee"], [(0, 1), (1, 2)])
@@ -37,8 +40,50 @@ def test_a_worked_example():
         "PCKh": 0.5,
         "PDJ": 0,
         "MPII_AP": 0.5,
+        "found": 0.5,
+        **dict.fromkeys(["mean_error_px", "median_error_px", "rms_error_px"], 27),
     }
+    pixels = [scores[f"{kind}_error_px"] for kind in ("mean", "median", "rms")]
+    assert pixels == pytest.approx([38 / 3, 11, np.sqrt(850 / 3)])
     assert "default OKS sigma of 0.07" in scores["notes"][0]
+
+
+def test_a_stranger_far_away_is_a_miss_and_no_error():
+    found = Poses([TRUTH * [1, 1, 0.4] + [[x, 0, 0]] for x in (3, 900)], [1, 1], BODY)
+    scores = metrics.score(labelled(BODY, TRUTH, TRUTH + ASIDE), [found])
+    assert (scores["found"], scores["mean_error_px"]) == (0.5, 3)
+
+
+def test_points_too_small_for_oks_go_to_the_nearest():
+    points = [[[x, 0, 2], [0, 0, 0], [0, 0, 0]] for x in (100, 300)]
+    labels = labelled(BODY, *points)
+    labels.photos[0].size = (640, 480)
+    found = Poses(np.array(points[::-1]) * [1, 1, 0.4] + [0, 5, 0], [1, 1], BODY)
+    assert metrics.score(labels, [found])["mean_error_px"] == 5
+
+
+def test_the_command_gives_pixels_and_only_the_scores_that_are_supported(
+    people, photo, tmp_path, capsys
+):
+    truth = keras_paf.predict(photo).keypoints[:2, 5:8] + np.float32([3, 4, 0])
+    annotations = [{"image_id": 1, "keypoints": one.ravel().tolist()} for one in truth]
+    content = {
+        "images": [{"id": 1, "file_name": "a.png"}],
+        "annotations": annotations,
+        "categories": [{"id": 1, "keypoints": people.skeleton.names[5:8]}],
+    }
+    (tmp_path / "a.json").write_text(json.dumps(content))
+    images.write(tmp_path / "a.png", photo)
+    flags = f"--csv {tmp_path}/a.csv --json {tmp_path}/b.json --worst {tmp_path}/worst"
+    assert main(f"evaluate {tmp_path}/a.json {tmp_path} {flags}".split()) == 0
+    printed = dict(line.split() for line in capsys.readouterr().out.split("\n\n")[0].splitlines())
+    assert (printed["found"], printed["mean_error_px"]) == ("100.0%", "5.0")
+    assert not {"AP", "AR_large", "PCKh"} & printed.keys()
+    assert json.loads((tmp_path / "b.json").read_text())["AP"] is not None
+    (row,) = pandas.read_csv(tmp_path / "a.csv").to_dict("records")
+    assert [row[name] for name in ("labelled", "missed", "extra", "left_elbow_px")] == [2, 0, 1, 5]
+    footer = images.read(tmp_path / "worst/01_a.jpg").pixels[len(photo) :]
+    assert np.ptp(footer) > 150
 
 
 def test_mpii_map_counts_a_duplicate_as_false():
