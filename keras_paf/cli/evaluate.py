@@ -24,7 +24,7 @@ from keras_paf.core.files import write_json
 from keras_paf.core.overwriting import protect_inputs, require_replaceable
 from keras_paf.core.suffixes import require_file_name
 
-FIRST = ("labelled", "found", "mean_error_px", "median_error_px", "rms_error_px")
+FIRST = ("labelled", "missed", "extra", "found", "mean_error_px", "median_error_px", "rms_error_px")
 CELL = 10  # Characters.
 
 

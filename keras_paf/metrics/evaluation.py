@@ -125,8 +125,9 @@ def score(labels: Labels, predictions: Sequence[Poses]) -> dict[str, Any]:
         predictions: `Poses` for each of its photos, in order.
 
     Returns:
-        Every score by name: from 0 to 1, or in pixels if it ends with _px. "joints" has a table,
-        "notes" says how to read them, and "unsupported" names those that rest on a guess.
+        Every count and score by name. A score is from 0 to 1, or in pixels if it ends with _px.
+        "joints" has a table, "notes" says how to read them, and "unsupported" names those
+        that rest on a guess.
 
     Raises:
         InputError: There is not one prediction for each photo.
@@ -147,8 +148,14 @@ def score(labels: Labels, predictions: Sequence[Poses]) -> dict[str, Any]:
         if not has_limb_joints(skeleton.names):  # The estimate is of a human head.
             unsupported += ["PCKh", "PCKh_AUC", "MPII_mAP", "MPII_AP"]
 
-    errors = np.concatenate([one.errors for one in errors_by_photo(labels, found)])
+    by_photo = errors_by_photo(labels, found)
+    errors = np.concatenate([one.errors for one in by_photo])
     for row, own in zip(scores["joints"].values(), errors.T, strict=True):
         row |= pixel_scores(own)
     scores |= {"photos": len(labels.photos), "notes": notes}
-    return {**scores, **pixel_scores(errors), "unsupported": unsupported}
+    counts = {
+        "labelled": len(errors),
+        "missed": sum(one.missed for one in by_photo),
+        "extra": sum(one.extra for one in by_photo),
+    }
+    return {**scores, **counts, **pixel_scores(errors), "unsupported": unsupported}

@@ -51,7 +51,12 @@ def test_a_worked_example():
 def test_a_stranger_far_away_is_a_miss_and_no_error():
     found = Poses([TRUTH * [1, 1, 0.4] + [[x, 0, 0]] for x in (3, 900)], [1, 1], BODY)
     scores = metrics.score(labelled(BODY, TRUTH, TRUTH + ASIDE), [found])
-    assert (scores["found"], scores["mean_error_px"]) == (0.5, 3)
+    assert [scores[name] for name in ("missed", "extra", "found", "mean_error_px")] == [
+        1,
+        1,
+        0.5,
+        3,
+    ]
 
 
 def test_points_too_small_for_oks_go_to_the_nearest():
