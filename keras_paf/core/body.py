@@ -28,6 +28,7 @@ class Body:
 
     def __init__(self, keypoints: np.ndarray, names: tuple[str, ...]) -> None:
         self._keypoints, self._names = keypoints, names
+        self._pairs: dict[str, np.ndarray] = {}
 
     def joint(self, name: str) -> np.ndarray:
         if (index := _index(name, self._names)) is None:
@@ -36,7 +37,9 @@ class Body:
 
     def pair(self, part: str) -> np.ndarray:
         """(2, people): the left one and the right one."""
-        return np.array([self.joint(f"{side}_{part}") for side in SIDES])
+        if part not in self._pairs:
+            self._pairs[part] = np.array([self.joint(f"{side}_{part}") for side in SIDES])
+        return self._pairs[part]
 
     def limbs(self, name: str) -> np.ndarray:
         """(2, people): the left and the right one of `LIMBS`, from its first joint to its last."""

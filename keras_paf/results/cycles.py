@@ -61,7 +61,7 @@ def find_cycles(
     """Those that rise and come back, and those that fall and come back. `values` has no NaN."""
     if len(times) < 5 or np.ptp(values) < (min_range or LEAST_IN_A_SET[0]):
         return None
-    period = float(np.median(np.diff(times)))
+    period = _quantile(np.diff(times))
     window = 5 if period < 1 / 20 else 3
     curve, noise = _running_median(values, window), _noise(values)
     in_a_set, alone = (
@@ -71,7 +71,7 @@ def find_cycles(
     if min_range:
         turns = _turning_points(curve, min_range)
     else:
-        whole = np.ptp(np.percentile(curve, [2, 98]))
+        whole = _quantile(curve, 0.98) - _quantile(curve, 0.02)
         turns = _turning_points(curve, max(in_a_set, LEAST_OF_RANGE * whole))
         turns = _without_wobbles(turns, curve)
     if len(turns) < 3:
@@ -90,7 +90,7 @@ def find_cycles(
             is_cycle &= is_smooth
     clarity = np.sqrt(size * moving) * (1 - step).clip(0.1) * (1 - setback).clip(0.1)
     if is_cycle.any():
-        clarity *= np.exp(-np.abs(np.log(moving / np.median(moving[is_cycle]))))
+        clarity *= np.exp(-np.abs(np.log(moving / _quantile(moving[is_cycle]))))
     turn_times = _plateau_middles(times, curve, turns)
     peaks = _running_median(values, 3)  # The wider median would cut a fast turn short.
 
@@ -118,16 +118,21 @@ def _are_cycles(
     return is_cycle
 
 
+def _quantile(values: np.ndarray, share: float = 0.5) -> float:
+    """NumPy's own takes ten times as long on the short curves of passers-by."""
+    return float(np.sort(values)[int(share * len(values))])
+
+
 def _running_median(values: np.ndarray, window: int) -> np.ndarray:
-    padded = np.r_[values[:1].repeat(window // 2), values, values[-1:].repeat(window // 2)]
-    return np.sort(sliding_window_view(padded, window))[:, window // 2]
+    around = np.arange(len(values))[:, None] + np.arange(window) - window // 2
+    return np.sort(values.take(around, mode="clip"))[:, window // 2]
 
 
 def _noise(values: np.ndarray) -> float:
     """Its standard deviation, from fourth differences, which hold almost no movement."""
     rough = np.abs(np.diff(values, 4))
     rough = rough[rough > 0]  # Someone whose pixels are unchanged keeps their pose.
-    return float(np.median(rough)) / 0.6745 / math.sqrt(70) if len(rough) else 0.0
+    return _quantile(rough) / 0.6745 / math.sqrt(70) if len(rough) else 0.0
 
 
 def _turning_points(curve: np.ndarray, least: float) -> np.ndarray:
@@ -154,7 +159,7 @@ def _without_wobbles(turns: np.ndarray, curve: np.ndarray) -> np.ndarray:
     """Drop each swing that is small beside those both before and after it."""
     while len(turns) > 3:
         sizes = np.abs(np.diff(curve[turns]))
-        around = sliding_window_view(np.pad(sizes, 2, constant_values=np.nan), 5)
+        around = sliding_window_view(np.concatenate([[np.nan] * 2, sizes, [np.nan] * 2]), 5)
         before, after = np.fmax(*around.T[:2]), np.fmax(*around.T[3:])
         # At the clip's ends, a wobble's other half is all that there is on that side.
         before[:2], after[-2:] = np.nan, np.nan
@@ -197,14 +202,14 @@ def _stand_out(turns: np.ndarray, curve: np.ndarray) -> bool:
     """Jitter has swings of every size, and so has many more of them under a lower threshold."""
     if len(turns) < 7:
         return False
-    usual = float(np.median(np.abs(np.diff(curve[turns]))))
+    usual = _quantile(np.abs(np.diff(curve[turns])))
     return len(_turning_points(curve, LITTLE * usual)) <= 1.2 * len(turns)
 
 
 def _keep_time(turn_times: np.ndarray) -> bool:
     periods = turn_times[2:] - turn_times[:-2]
     changes = np.abs(np.log(periods[2:] / periods[:-2]))
-    return len(changes) >= 4 and bool(np.percentile(changes, 70) < RHYTHM)
+    return len(changes) >= 4 and _quantile(changes, 0.7) < RHYTHM
 
 
 def _bounds(there: _Swings, back: _Swings) -> tuple[np.ndarray, np.ndarray]:
@@ -213,7 +218,7 @@ def _bounds(there: _Swings, back: _Swings) -> tuple[np.ndarray, np.ndarray]:
     brief = rests[rests < BRIEF_REST]
     lead, tail = (
         # A smooth swing spends a third as long again on each of its margins.
-        np.median(brief) / 2 if len(brief) else (swing.arrives - swing.leaves) / 3
+        _quantile(brief) / 2 if len(brief) else (swing.arrives - swing.leaves) / 3
         for swing in (there, back)
     )
     start, end = there.leaves - lead, back.arrives + tail

@@ -167,7 +167,7 @@ class Tracks:
             name: One of `flexion` or `angles`. By default, for each individual, the one that
                 cycles most clearly, of `triples` if they are given.
             triples: Angles of your own, as for `angles`.
-            min_range: Count every swing of this many degrees. By default that follows from the
+            min_range: The least swing to count, in degrees. By default that follows from the
                 angle's noise and its other swings.
 
         Returns:
