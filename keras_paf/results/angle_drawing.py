@@ -29,7 +29,7 @@ from keras_paf.results.captions import (
 )
 
 ARC_COLOUR = (255, 214, 10)
-LEAST_BODY = 5  # In sizes of the text. Numbers would hide anyone smaller.
+ROOM = 2  # Someone must span this many lines of the smallest text for each number, to get any.
 MOST_COUNTS = 4
 BEHIND = ("hip", "shoulder", "trunk")  # The others' numbers go in front of the body.
 KEY = {True: ("flexion", DARK), False: ("angle between limbs", LIGHT)}
@@ -69,11 +69,13 @@ def draw_angles(
     taken = [_draw_counts(picture, counts, full_size)]
     for person, (pose, extent) in enumerate(zip(poses, diagonals(poses.boxes), strict=True)):
         size = max(min(full_size, round(extent / 14)), LEAST_SIZE)
-        if extent < LEAST_BODY * size:
-            continue
         counted = counts[pose.id].name if pose.id is not None and pose.id in counts else ""
         keypoints = pose.keypoints * (pose.keypoints[:, 2:] >= min_joint_score)
+        # Two numbers at one joint could not be told apart, so the first has it.
+        marks: dict[complex, _Mark] = {}
         for mark in _marks(keypoints, poses.skeleton, facing[person], counted):
+            marks.setdefault(mark.vertex, mark)
+        for mark in marks.values() if extent >= ROOM * LEAST_SIZE * len(marks) else []:
             if _draw_mark(picture, mark, size, taken):
                 kinds.add(mark.is_flexion)
     size = max(round(0.8 * full_size), LEAST_SIZE)
