@@ -41,7 +41,10 @@ def caption(
     widths, heights = zip(*(plate_size(line, size) for line in lines), strict=True)
     right, bottom = left + max(widths), top + sum(heights)
     plate = picture[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
-    plate[:] = (1 - OPACITY) * plate + OPACITY * np.array(style.plate)
+    if plate.size:
+        plate[:] = cv2.transform(
+            plate, np.c_[(1 - OPACITY) * np.eye(3), OPACITY * np.array(style.plate)]
+        )
     for row, line in enumerate(lines):
         origin = left + round(PADDING * size), top + row * heights[0] + round(1.1 * size)
         cv2.putText(picture, printable(line), origin, style.ink, FONT, size, WEIGHT)

@@ -143,13 +143,19 @@ def require_human(skeleton: Skeleton) -> None:
 
 
 def require_little_padding(
-    frames: int, identities: int, sightings: int, joints: int, way_round: str
+    frames: int,
+    identities: int,
+    sightings: int,
+    joints: int,
+    way_round: str,
+    is_angle: bool = False,
 ) -> None:
     """With passers-by, a place for everyone in every frame grows with the clip's length squared."""
-    if (frames * identities - sightings) * joints > MOST_PADDING:
+    most = MOST_PADDING * (3 if is_angle else 1)  # An angle is one number, and a joint three.
+    if (frames * identities - sightings) * joints > most:
         raise InputError(
             f"{identities} identities in each of {frames} frames would pass the limit of "
-            f"{MOST_PADDING:,} empty places; {way_round}"
+            f"{most:,} empty places; {way_round}"
         )
 
 

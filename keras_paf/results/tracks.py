@@ -229,8 +229,9 @@ class Tracks:
 
     def _by_frame(self, values: np.ndarray, absent: object) -> np.ndarray:
         joints = values.shape[1] if values.ndim > 1 else 1
+        is_angle = values.ndim == 1 and values.dtype == np.float32
         way_round = "take some with select(*ids), or use to_dataframe()"
-        require_little_padding(len(self), len(self.ids), len(values), joints, way_round)
+        require_little_padding(len(self), len(self.ids), len(values), joints, way_round, is_angle)
         dense = np.full((len(self), len(self.ids), *values.shape[1:]), absent, values.dtype)
         dense[self.sightings.frames, np.searchsorted(self.ids, self.sightings.ids)] = values
         return dense

@@ -87,6 +87,15 @@ def test_pandas_keeps_a_deeplabcut_files_empty_first_frame(tmp_path, ids):
     assert table.to_numpy()[:, 2::3].mean(1).tolist() == [0, 0, 1]
 
 
+def test_angles_have_three_times_the_room_of_joints(monkeypatch):
+    tracks = Tracks(poses.replace(ids=[poses.frame]) for poses in as_poses(walk(3)))
+    monkeypatch.setattr(results.formats, "MOST_PADDING", 2)
+    assert np.isnan(tracks.flexion()["trunk"]).sum() == 6
+    monkeypatch.setattr(results.formats, "MOST_PADDING", 1)
+    with pytest.raises(InputError, match="limit of 3 empty"):
+        tracks.angles()["left_knee"]
+
+
 def test_a_long_clip_of_passers_by_is_refused_with_the_way_round(tmp_path):
     one = people_at([[0, 0]], COCO)
     tracked = [one.replace(ids=[n + 1], frame=n, time=n / 25) for n in range(2000)]
