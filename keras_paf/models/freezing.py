@@ -99,8 +99,9 @@ def fold_batch_norm(model: keras.Model) -> keras.Model:
     norm_after = _foldable_norms(model)
     absorbed = {norm.name for norm in norm_after.values()}
 
-    def clone(layer: keras.Layer) -> keras.Layer:
-        if isinstance(layer, keras.Model):  # A backbone that was called whole is left as it is.
+    def clone(layer: keras.Operation) -> keras.Operation:
+        # A backbone that was called whole is left as it is. A bare op, as in x + 3, has no dtype.
+        if isinstance(layer, keras.Model) or not isinstance(layer, keras.Layer):
             return layer
         config = float32_config(layer)
         if layer.name in norm_after:

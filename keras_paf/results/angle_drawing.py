@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from keras_paf.core.body import Body, places
+from keras_paf.core.coco_person import SIDES
 from keras_paf.core.facing import facing_of
 from keras_paf.core.flexion import directions, flexion_names, flexion_of, vertex_of
 from keras_paf.core.poses import Poses, diagonals
@@ -90,7 +91,8 @@ def _marks(
     """The counted angle is first, so that no other takes its place."""
     body, signed = Body(keypoints[None], skeleton.names), flexion_names(skeleton.names)
     if signed and np.isfinite(facing):
-        side = counted.partition("_")[0] if "_" in counted else "right" if facing > 0 else "left"
+        if (side := counted.partition("_")[0]) not in SIDES:
+            side = "right" if facing > 0 else "left"  # The near one.
         shown, facings = [one for one in signed if one.startswith(side)], np.array([facing])
         for name in _first(counted, [*shown, counted] if counted == "trunk" else shown):
             if np.isfinite(degrees := flexion_of(body, name, facings).item()):

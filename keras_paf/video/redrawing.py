@@ -110,7 +110,9 @@ class _Counter:
         ids, times = tracks.sightings.ids.tolist(), tracks.sightings.times.tolist()
         last, first = (dict(zip(ids[::way], times[::way], strict=True)) for way in (1, -1))
         self._are_several = len(tracks.ids) > 1
-        self._ids = np.array(sorted(self._counted.keys() & first.keys()), int)
+        counted = sorted(self._counted.keys() & first.keys())
+        busiest_first = sorted(counted, key=lambda identity: -len(self._counted[identity]))
+        self._ids = np.array(busiest_first, int)
         self._first, self._last = (np.array([one[i] for i in self._ids]) for one in (first, last))
 
     def at(self, time: float) -> dict[int, Count]:

@@ -21,7 +21,9 @@ def own_network(skeleton, stride=8, stated=8):
         ]
     )
     description = Description(skeleton, size=128, stride=stated)
-    return models.assemble("mine", description, nested, lambda x, _: [x, x], 1)
+    return models.assemble(
+        "mine", description, lambda x: nested(x) * 0.5 + 1, lambda x, _: [x, x], 1
+    )
 
 
 def test_it_goes_through_train_predict_and_every_export(arrows, tmp_path):
