@@ -9,6 +9,7 @@ import onnx
 import tensorflow as tf
 import tf2onnx
 
+from keras_paf.core.errors import InputError, abbreviate
 from keras_paf.inference.onnx_file import PLACEHOLDER, rename_edges
 
 OPSET = 18  # The first with scatter by minimum, which the parser's grouping needs.
@@ -31,9 +32,13 @@ def convert(function: Any, outputs: Sequence[str] = ()) -> onnx.ModelProto:
         signature,
         opset=OPSET,
         custom_ops={PLACEHOLDER: "keras_paf"},
-        custom_op_handlers={"UnsortedSegmentMin": (_segment_min, [])},
+        custom_op_handlers={"UnsortedSegmentMin": (_segment_min, []), "Erfc": (_erfc, [])},
     )
     graph = model.graph
+    # The converter only logs an op that it does not know, and leaves a file that can't be opened.
+    ops = {node.op_type for node in graph.node if not node.domain}
+    if unknown := sorted(op for op in ops if not onnx.defs.has(op)):
+        raise InputError(f"the model uses {abbreviate(unknown)}, which ONNX lacks")
     names = {value.name: name for value, name in zip(graph.output, outputs, strict=False)}
     for value in (*graph.input, *graph.output, *graph.value_info):
         value.name = names.get(value.name, value.name)
@@ -52,3 +57,11 @@ def _segment_min(graph: Any, node: Any, name: str, args: list) -> None:
     node.type = "ScatterElements"
     node.set_attr("reduction", "min")
     graph.replace_inputs(node, [start, segments, values])
+
+
+def _erfc(graph: Any, node: Any, name: str, args: list) -> None:
+    """GELU uses it, and ONNX has only erf."""
+    one = graph.make_const(tf2onnx.utils.make_name("one"), np.float32(1)).output[0]
+    erf = graph.make_node("Erf", node.input).output[0]
+    node.type = "Sub"
+    graph.replace_inputs(node, [one, erf])

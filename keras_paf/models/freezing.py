@@ -1,7 +1,9 @@
 """A model as it is deployed: its last stage only, batch norm folded, weights as constants."""
 
+import threading
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import keras
@@ -16,6 +18,8 @@ from keras_paf.models.refiner_layers import describe_refiner
 from keras_paf.models.transformer import weight_names
 from keras_paf.pipeline.chain import PIXELS, Pipeline, refiner_inputs
 from keras_paf.pipeline.parser import parser_function
+
+_INLINING = threading.RLock()  # The switch for that is the whole process's.
 
 
 def frozen_pipeline(
@@ -39,10 +43,23 @@ def frozen_network(model: keras.Model) -> Callable:
     @tf.function(input_signature=[PIXELS], autograph=False)
     def network(pixels: tf.Tensor) -> MapPair:
         scaled = scaling.scale(tf.cast(pixels, tf.float32))
-        maps, _ = folded.stateless_call(trainable, fixed, scaled)
+        with _functions_inlined():
+            maps, _ = folded.stateless_call(trainable, fixed, scaled)
         return MapPair(*maps)
 
     return network
+
+
+@contextmanager
+def _functions_inlined() -> Iterator[None]:
+    """Keras wraps a grouped convolution in an XLA function, which no export can carry."""
+    with _INLINING:
+        before = tf.config.functions_run_eagerly()
+        tf.config.run_functions_eagerly(True)
+        try:
+            yield
+        finally:
+            tf.config.run_functions_eagerly(before)
 
 
 def live_network(model: keras.Model) -> Callable:

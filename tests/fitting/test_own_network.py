@@ -16,6 +16,7 @@ def own_network(skeleton, stride=8, stated=8):
     nested = keras.Sequential(
         [
             layers.Conv2D(8, 8, stride, "same"),
+            layers.Conv2D(8, 3, padding="same", groups=2, activation="gelu"),
             layers.BatchNormalization(),
             layers.Activation("swish"),
         ]
@@ -59,6 +60,16 @@ def test_a_backbone_at_another_stride_is_refused_until_that_is_stated(arrows, st
     photo = np.zeros((72, 128, 3), np.uint8)
     assert predictor.maps(photo).pafs.shape[:2] == (-(-72 // stride), 128 // stride)
     assert len(predictor(photo)) == 0
+
+
+def test_an_op_that_onnx_lacks_is_refused_and_nothing_is_written(arrows, tmp_path):
+    def backbone(pixels):
+        return keras.ops.erfinv(layers.Conv2D(4, 8, 8, activation="tanh")(pixels))
+
+    model = models.assemble("mine", Description(arrows.skeleton), backbone, lambda x, _: [x, x], 1)
+    with pytest.raises(InputError, match="Erfinv, which ONNX lacks"):
+        keras_paf.export(model, tmp_path / "a.onnx")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_pyramid_that_needs_a_larger_multiple_is_refused(arrows):
