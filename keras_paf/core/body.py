@@ -43,8 +43,7 @@ class Body:
 
     def limbs(self, name: str) -> np.ndarray:
         """(2, people): the left and the right one of `LIMBS`, from its first joint to its last."""
-        start, end = map(self.pair, LIMBS[name])
-        return np.where(start == end, np.nan, end - start)
+        return limb(*map(self.pair, LIMBS[name]))
 
     @functools.cached_property
     def trunk(self) -> np.ndarray:
@@ -55,6 +54,11 @@ class Body:
 def places(keypoints: np.ndarray) -> np.ndarray:
     """Of keypoints (..., 3), NaN where missing."""
     return np.where(keypoints[..., 2] > 0, keypoints[..., 0] + 1j * keypoints[..., 1], np.nan)
+
+
+def limb(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """NaN where its joints coincide, as it then has no direction."""
+    return np.where(start == end, np.nan, end - start)
 
 
 def turn(start: np.ndarray, end: np.ndarray | complex) -> np.ndarray:
@@ -71,8 +75,8 @@ def known_or(values: np.ndarray, otherwise: np.ndarray | complex) -> np.ndarray:
     return np.where(np.isnan(values), otherwise, values)
 
 
-def has_limb(names: tuple[str, ...], limb: str, side: str) -> bool:
-    return all(_index(f"{side}_{part}", names) is not None for part in LIMBS[limb])
+def has_limb(names: tuple[str, ...], name: str, side: str) -> bool:
+    return all(_index(f"{side}_{part}", names) is not None for part in LIMBS[name])
 
 
 @functools.lru_cache(maxsize=256)

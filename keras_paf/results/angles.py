@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from keras_paf.core.body import limb, places, turn
 from keras_paf.core.errors import InputError
 from keras_paf.core.joint_names import match_names
 from keras_paf.core.skeleton import Skeleton
@@ -51,11 +52,8 @@ def require_known(names: Iterable[str], known: Collection[str]) -> None:
 
 def measure(keypoints: np.ndarray, joints: list[int] | np.ndarray) -> np.ndarray:
     """(people, ...) for triples (..., 3) of keypoints (people, joints, 3). NaN where missing."""
-    x, y, scores = np.moveaxis(keypoints[:, joints], -1, 0)
-    start, vertex, end = np.moveaxis(x + 1j * y, -1, 0)
-    turn = (start - vertex) * np.conj(end - vertex)
-    defined = (scores > 0).all(-1) & (turn != 0)
-    return np.where(defined, np.abs(np.angle(turn, deg=True)), np.nan)
+    start, vertex, end = np.moveaxis(places(keypoints[:, joints]), -1, 0)
+    return np.abs(turn(limb(vertex, start), limb(vertex, end)))
 
 
 def _all(skeleton: Skeleton) -> dict[str, list[int]]:

@@ -119,7 +119,7 @@ def _are_cycles(
 
 
 def _quantile(values: np.ndarray, share: float = 0.5) -> float:
-    """NumPy's own takes ten times as long on the short curves of passers-by."""
+    """NumPy's own takes several times as long on the short curves of passers-by."""
     return float(np.sort(values)[int(share * len(values))])
 
 

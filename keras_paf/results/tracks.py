@@ -133,9 +133,7 @@ class Tracks:
             By name, (frames, individuals), NaN where a joint is missing. Each is built on request.
         """
         joints, keypoints = angles.resolve(self.skeleton, triples), self.sightings.keypoints
-        return _Angles(
-            joints, lambda name: self._by_frame(angles.measure(keypoints, joints[name]), np.nan)
-        )
+        return self._angles(joints, lambda name: angles.measure(keypoints, joints[name]))
 
     def flexion(self) -> Mapping[str, np.ndarray]:
         """A person's signed angles, in degrees. Each is 0 when standing straight.
@@ -151,8 +149,7 @@ class Tracks:
         Raises:
             InputError: The skeleton is not a person's.
         """
-        names = require_flexion_names(self.skeleton.names)
-        return _Angles(names, lambda name: self._by_frame(self.sightings.flexion(name), np.nan))
+        return self._angles(require_flexion_names(self.skeleton.names), self.sightings.flexion)
 
     def repetitions(
         self,
@@ -227,9 +224,11 @@ class Tracks:
         new.sightings, new.ids = sightings, np.unique(sightings.ids)
         return new
 
-    def _by_frame(self, values: np.ndarray, absent: object) -> np.ndarray:
+    def _angles(self, source: Collection[str], measure: Callable[[str], np.ndarray]) -> _Angles:
+        return _Angles(source, lambda name: self._by_frame(measure(name), np.nan, is_angle=True))
+
+    def _by_frame(self, values: np.ndarray, absent: object, is_angle: bool = False) -> np.ndarray:
         joints = values.shape[1] if values.ndim > 1 else 1
-        is_angle = values.ndim == 1 and values.dtype == np.float32
         way_round = "take some with select(*ids), or use to_dataframe()"
         require_little_padding(len(self), len(self.ids), len(values), joints, way_round, is_angle)
         dense = np.full((len(self), len(self.ids), *values.shape[1:]), absent, values.dtype)
